@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from fortress_env.deals import next_deals, seed_streams, whole_number
+from fortress_env.checks import check_count
+from fortress_env.deals import next_deals, seed_streams
 from fortress_env.engine import step as engine
 from fortress_env.engine.dealing import STREAM_STRIDE
-from fortress_env.engine.layout import COMPACT_SIZE, HISTORY, SLOT
+from fortress_env.engine.records import COMPACT_SIZE, HISTORY, SLOT
 from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.games import Game
 from fortress_env.notation import why_illegal
@@ -59,13 +60,6 @@ class Report(NamedTuple):
     @property
     def cards(self) -> np.ndarray:
         return self.numbers[engine.CARDS]
-
-
-def check_count(name: str, value: Any, most: int) -> int:
-    count = whole_number(value)
-    if count is None or not 1 <= count <= most:
-        raise FortressError(f"{name} is a whole number from 1 to {most:,}, not {value!r:.60}")
-    return count
 
 
 class Batch:

@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_LETTERS
+from fortress_env.checks import check_seed, whole_number
 from fortress_env.engine.dealing import DEAL_COUNT, deal_deck, deal_numbers, stream_deals
-from fortress_env.engine.layout import COMPACT_SIZE
+from fortress_env.engine.records import COMPACT_SIZE
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
@@ -21,16 +22,6 @@ Deal: TypeAlias = int | str  # a Microsoft number, or "pysol:N"
 NO_NUMBER = -1
 _FIRST_PYSOL_SHUFFLE = 32000
 _DEAL_NAME = re.compile(r"(pysol:|ms)?([0-9]{1,40})", re.IGNORECASE)
-
-
-def whole_number(value: Any) -> int | None:
-    """`value` as an int if it is a Python or NumPy integer (0-d arrays too), and not a bool."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        return None
-    try:
-        return value.__index__()
-    except TypeError:
-        return None
 
 
 def check_deal(deal: Any) -> Deal:
@@ -86,13 +77,6 @@ def _pysol_order(number: int) -> np.ndarray:
         j = int(generator.random() * (i + 1))
         deck[i], deck[j] = deck[j], deck[i]
     return np.array(deck[::-1], np.uint8)
-
-
-def check_seed(seed: Any) -> int:
-    number = whole_number(seed)
-    if number is None or number < 0:
-        raise FortressError(f"a seed is a whole number from 0 up, not {seed!r:.60}")
-    return number
 
 
 def seed_streams(seeds: Iterable[int]) -> np.ndarray:

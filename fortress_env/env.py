@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from fortress_env.batch import Batch
 from fortress_env.cards import CARD_COUNT
-from fortress_env.deals import check_seed, whole_number
+from fortress_env.checks import check_seed, whole_number
 from fortress_env.engine.step import DEAL_NEXT, KEEP, OUTSIDE_SPACE, step_one
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game

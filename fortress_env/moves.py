@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fortress_env.deals import whole_number
-from fortress_env.engine.children import apply_actions, find_masks
+from fortress_env.checks import whole_number
+from fortress_env.engine.plain_moves import apply_actions, find_masks
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import IllegalActionError
 from fortress_env.games import Game

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from fortress_env.cards import RANK_COUNT, card_name, read_card, suit
-from fortress_env.deals import whole_number
+from fortress_env.checks import whole_number
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.moves import legal_actions

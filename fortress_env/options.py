@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from fortress_env.cards import CARD_COUNT
-from fortress_env.engine.layout import COMPACT_SIZE, SETTINGS
+from fortress_env.engine.records import COMPACT_SIZE, SETTINGS
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import Game

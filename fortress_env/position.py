@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT, rank
-from fortress_env.engine.layout import COMPACT_SIZE, FOUNDATION
 from fortress_env.engine.observe import PLANE_COUNT, planes_to_compact
+from fortress_env.engine.records import COMPACT_SIZE, FOUNDATION
 from fortress_env.engine.rulebook import rulebook
-from fortress_env.engine.table import first_invalid
+from fortress_env.engine.tableau import first_invalid
 from fortress_env.errors import BoardError
 from fortress_env.games import Game, get_game
 

@@ -8,8 +8,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from fortress_env.batch import Batch, Report, check_count
-from fortress_env.deals import check_seed, whole_number
+from fortress_env.batch import Batch, Report
+from fortress_env.checks import check_count, check_seed, whole_number
 from fortress_env.engine.step import CARDS, DEAL, SUCCESS, TERMINATED, TRUNCATED, WAS_ILLEGAL
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game, get_game

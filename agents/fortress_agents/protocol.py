@@ -1,10 +1,25 @@
 """What an agent is."""
 
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 GIVE_UP = -1
+
+
+class Candidate(tuple[str, float]):
+    """What `explain` says of a move: the pair (words, probability), which may also tell what became of it."""
+
+    taken: bool
+    penalty: float  # what the agent took off the move's logit, beyond what the probability shows
+
+    def __new__(cls, words: str, probability: float, taken: bool = False, penalty: float = 0.0) -> Self:
+        candidate = super().__new__(cls, (words, probability))
+        candidate.taken, candidate.penalty = taken, penalty
+        return candidate
+
+    def __getnewargs__(self) -> tuple[str, float]:
+        return self[0], self[1]
 
 
 class Agent(Protocol):

@@ -19,7 +19,7 @@ def make_agent(name: str, game: Game | str = "fortress") -> Agent:
     game = get_game(game)
     prefix, _, rest = name.partition(":")
     if name in ("random", "heuristic", "solver"):
-        module = importlib.import_module(f"fortress_agents.{name}_agent")
+        module = importlib.import_module(f"fortress_agents.builtin.{name}_agent")
         return getattr(module, f"{name.title()}Agent")()
     if name in ("policy", "search"):
         return _network_agent(name, None, game)
@@ -28,7 +28,7 @@ def make_agent(name: str, game: Game | str = "fortress") -> Agent:
     if prefix in ("policy", "search") and rest:
         return _network_agent(prefix, Path(rest), game)
     if prefix in ("sb3", "sb3-assisted") and rest:
-        load = import_extra("fortress_agents.sb3_agent", "agents").load_sb3_agent
+        load = import_extra("fortress_agents.builtin.sb3_agent", "agents").load_sb3_agent
         return load(Path(rest), game, assisted=prefix == "sb3-assisted")
     if rest and all(part.isidentifier() for part in [*prefix.split("."), rest]):
         return _users_agent(prefix, rest)
@@ -41,8 +41,10 @@ def make_agent(name: str, game: Game | str = "fortress") -> Agent:
 
 
 def _network_agent(kind: str, folder: Path | None, game: Game) -> Agent:
-    network = import_extra("fortress_agents.checkpoints", "agents").load_network(folder, game)
-    return getattr(importlib.import_module(f"fortress_agents.{kind}_agent"), f"{kind.title()}Agent")(network)
+    network = import_extra("fortress_agents.network.checkpoints", "agents").load_network(folder, game)
+    return getattr(importlib.import_module(f"fortress_agents.builtin.{kind}_agent"), f"{kind.title()}Agent")(
+        network
+    )
 
 
 def _users_agent(module_name: str, attribute: str) -> Agent:

@@ -10,7 +10,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from fortress_agents.network import Network, Shape
+from fortress_agents.network import Shape
+from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
 from fortress_env.games import GAMES, get_game
 

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from fortress_agents import checkpoints
+from fortress_agents.network import checkpoints
 from fortress_agents.training.launch import default_config
 
 _FLAGS = ("game", "seed", "minutes", "steps", "init")

@@ -4,8 +4,8 @@ import numpy as np
 
 from fortress_env.engine.jit import Record, inline, subroutine
 from fortress_env.engine.keys import key_change, position_key
-from fortress_env.engine.layout import FLOOR, HISTORY, new_position
 from fortress_env.engine.primitives import copy_record, lowest_bit, signed
+from fortress_env.engine.records import FLOOR, HISTORY, new_position
 from fortress_env.engine.rules import (
     distinct_targets,
     empty_columns,
@@ -16,30 +16,30 @@ from fortress_env.engine.rules import (
     safe_source,
 )
 from fortress_env.engine.runs import append_move, carried, spell_carry
-from fortress_env.engine.table import play
+from fortress_env.engine.tableau import play
 
 
 @subroutine
-def play_safe_cards(rules: Record, table: Record, moves: Record) -> None:
-    source = safe_source(rules, table)
+def play_safe_cards(rules: Record, tableau: Record, moves: Record) -> None:
+    source = safe_source(rules, tableau)
     while source >= 0:
-        play(table, source, source)
+        play(tableau, source, source)
         append_move(rules, moves, source, source)
-        source = safe_source(rules, table)
+        source = safe_source(rules, tableau)
 
 
 @subroutine
-def play_choice(settings: Record, table: Record, source: int, target: int, moves: Record) -> None:
+def play_choice(settings: Record, tableau: Record, source: int, target: int, moves: Record) -> None:
     """Play an allowed action with all that the assists add to it, and list the single moves made."""
     rules = settings.rules
-    count = carried(rules, table, source, target)[1] if settings.carry_runs and source != target else 1
+    count = carried(rules, tableau, source, target)[1] if settings.carry_runs and source != target else 1
     moves.count = 0
-    spell_carry(rules, table, source, target, count, moves)
+    spell_carry(rules, tableau, source, target, count, moves)
     for index in range(moves.count):
         action = moves.actions[index]
-        play(table, signed(rules.source[action]), signed(rules.target[action]))
+        play(tableau, signed(rules.source[action]), signed(rules.target[action]))
     if settings.auto_foundation:
-        play_safe_cards(rules, table, moves)
+        play_safe_cards(rules, tableau, moves)
 
 
 @subroutine

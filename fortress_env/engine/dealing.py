@@ -4,7 +4,6 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT
 from fortress_env.engine.jit import Record, inline, kernel, subroutine
-from fortress_env.engine.layout import COMPACT_SIZE, FLOOR, new_table, record
 from fortress_env.engine.primitives import (
     LANES,
     byte,
@@ -14,8 +13,9 @@ from fortress_env.engine.primitives import (
     signed,
     stack_record,
 )
+from fortress_env.engine.records import COMPACT_SIZE, FLOOR, new_tableau, record
 from fortress_env.engine.rules import holds, next_up
-from fortress_env.engine.table import clear, lay_on_foundation, lay_on_pile
+from fortress_env.engine.tableau import clear, lay_on_foundation, lay_on_pile
 
 DEAL_COUNT = 2**33
 LAST_EVALUATION_DEAL = 1_000_000
@@ -63,21 +63,21 @@ def shuffle(decks: Record) -> None:
 
 
 @subroutine
-def lay_out(rules: Record, table: Record, order: np.ndarray) -> None:
-    clear(rules, table)
-    count = _take_out(table, order, rules.up_before_dealing) if rules.up_before_dealing else CARD_COUNT
+def lay_out(rules: Record, tableau: Record, order: np.ndarray) -> None:
+    clear(rules, tableau)
+    count = _take_out(tableau, order, rules.up_before_dealing) if rules.up_before_dealing else CARD_COUNT
     if rules.up_while_dealing:
         for turn in range(byte(count)):
-            if holds(next_up(table), order[turn]):
-                lay_on_foundation(table, order[turn])
+            if holds(next_up(tableau), order[turn]):
+                lay_on_foundation(tableau, order[turn])
             else:
-                lay_on_pile(table, order[turn], rules.dealt_place[turn, 0])
+                lay_on_pile(tableau, order[turn], rules.dealt_place[turn, 0])
     else:
-        _lay_in_rows(rules, table, order, count)
+        _lay_in_rows(rules, tableau, order, count)
 
 
 @inline
-def _take_out(table: Record, order: np.ndarray, cards: int) -> int:
+def _take_out(tableau: Record, order: np.ndarray, cards: int) -> int:
     """Put `cards` on the foundations and close the gaps. Returns how many cards are left."""
     left = 0
     for turn in range(CARD_COUNT):
@@ -85,35 +85,35 @@ def _take_out(table: Record, order: np.ndarray, cards: int) -> int:
         order[byte(left)] = card
         left += 1 - (cards >> card & 1)
     while cards:
-        lay_on_foundation(table, lowest_bit(cards))
+        lay_on_foundation(tableau, lowest_bit(cards))
         cards &= cards - 1
     return left
 
 
 @inline
-def _lay_in_rows(rules: Record, table: Record, order: np.ndarray, count: int) -> None:
+def _lay_in_rows(rules: Record, tableau: Record, order: np.ndarray, count: int) -> None:
     """Every place is known beforehand, and each card lies on the one dealt a row earlier."""
     columns = signed(byte(rules.columns))
     for turn in range(count - columns, count):
-        table.top[rules.dealt_place[byte(turn), 0]] = order[byte(turn)]
+        tableau.top[rules.dealt_place[byte(turn), 0]] = order[byte(turn)]
     # Groups of eight overlap where they must, so that none reaches past its last card.
-    _lay_eight(rules, table, order, 0, _EIGHT_FLOORS)
-    _lay_eight(rules, table, order, columns - _AT_ONCE, _EIGHT_FLOORS)
+    _lay_eight(rules, tableau, order, 0, _EIGHT_FLOORS)
+    _lay_eight(rules, tableau, order, columns - _AT_ONCE, _EIGHT_FLOORS)
     for first in range(columns, count, _AT_ONCE):
         turn = min(first, count - _AT_ONCE)
-        _lay_eight(rules, table, order, turn, eight_bytes(order, turn - columns))
-    copy_bytes(table.size, 0, rules.dealt_size, 0, LANES)
+        _lay_eight(rules, tableau, order, turn, eight_bytes(order, turn - columns))
+    copy_bytes(tableau.size, 0, rules.dealt_size, 0, LANES)
 
 
 @inline
-def _lay_eight(rules: Record, table: Record, order: np.ndarray, turn: int, unders: int) -> None:
+def _lay_eight(rules: Record, tableau: Record, order: np.ndarray, turn: int, unders: int) -> None:
     cards = eight_bytes(
         order, turn
     )  # in one read, so that the writes below need not wait for their addresses
     for k in range(_AT_ONCE):
         card = cards >> 8 * k & 0xFF
-        table.under[card] = unders >> 8 * k & 0xFF
-        copy_bytes(table.place, 2 * card, rules.dealt_place, 2 * (turn + k), 2)
+        tableau.under[card] = unders >> 8 * k & 0xFF
+        copy_bytes(tableau.place, 2 * card, rules.dealt_place, 2 * (turn + k), 2)
 
 
 @inline
@@ -133,18 +133,18 @@ def stream_deals(streams: np.ndarray, numbers: np.ndarray) -> None:
 
 @kernel
 def deal_numbers(book: np.ndarray, numbers: np.ndarray, compacts: np.ndarray) -> None:
-    table, decks = new_table(), new_decks()
+    tableau, decks = new_tableau(), new_decks()
     for first in range(0, len(numbers), DECKS_AT_ONCE):
         for deck in range(DECKS_AT_ONCE):
             decks.numbers[deck] = numbers[min(first + deck, len(numbers) - 1)]
         shuffle(decks)
         for deck in range(min(DECKS_AT_ONCE, len(numbers) - first)):
-            lay_out(book[0], table, decks.order[deck])
-            copy_bytes(compacts, (first + deck) * COMPACT_SIZE, table.place, 0, COMPACT_SIZE)
+            lay_out(book[0], tableau, decks.order[deck])
+            copy_bytes(compacts, (first + deck) * COMPACT_SIZE, tableau.place, 0, COMPACT_SIZE)
 
 
 @kernel
 def deal_deck(book: np.ndarray, order: np.ndarray, compact: np.ndarray) -> None:
-    table = new_table()
-    lay_out(book[0], table, order)
-    copy_bytes(compact, 0, table.place, 0, COMPACT_SIZE)
+    tableau = new_tableau()
+    lay_out(book[0], tableau, order)
+    copy_bytes(compact, 0, tableau.place, 0, COMPACT_SIZE)

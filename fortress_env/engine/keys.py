@@ -6,7 +6,7 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT
 from fortress_env.engine.jit import Record, inline
-from fortress_env.engine.layout import CODES
+from fortress_env.engine.records import CODES
 
 
 def random_words(name: str, *shape: int) -> np.ndarray:

@@ -4,8 +4,8 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import Record, inline, kernel
-from fortress_env.engine.layout import CODES, COMPACT_SIZE, FOUNDATION, record
 from fortress_env.engine.primitives import LANES, byte, copy_bytes, signed, spread_bits, stack_record
+from fortress_env.engine.records import CODES, COMPACT_SIZE, FOUNDATION, record
 
 # A card's row of the planes: its pile one-hot, then the number of cards on it, as a one-hot remainder
 # by 16 and a tally of the full sixteens (which only the longest columns reach).
@@ -30,14 +30,14 @@ _new_sizes = stack_record(record([("of", np.int64, (LANES,))]))
 
 
 @inline
-def write_observation(table: Record, planes: bool, out: np.ndarray, row: int) -> None:
+def write_observation(tableau: Record, planes: bool, out: np.ndarray, row: int) -> None:
     if not planes:
-        copy_bytes(out, row * COMPACT_SIZE, table.place, 0, COMPACT_SIZE)
+        copy_bytes(out, row * COMPACT_SIZE, tableau.place, 0, COMPACT_SIZE)
         return
     for card in range(CARD_COUNT):
-        pile = signed(table.place[card, 0])
+        pile = signed(tableau.place[card, 0])
         # A foundation's rows are all alike, so its meaningless count only has to stay in range.
-        cover = (table.size[pile] - 1 - table.place[card, 1]) & (CODES - 1)
+        cover = (tableau.size[pile] - 1 - tableau.place[card, 1]) & (CODES - 1)
         pattern = (pile * CODES + cover) * PLANE_COUNT
         copy_bytes(out, (row * CARD_COUNT + card) * PLANE_COUNT, _PLANE_ROWS, pattern, PLANE_COUNT)
 

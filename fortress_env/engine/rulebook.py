@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, rank, suit
-from fortress_env.engine.layout import ACES, CELL, CODES, FLOOR, NOWHERE, RULES
+from fortress_env.engine.records import ACES, CELL, CODES, FLOOR, NOWHERE, RULES
 from fortress_env.games import Game
 
 _DECK = range(CARD_COUNT)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fortress_env.engine.jit import Record, inline
-from fortress_env.engine.layout import ACES, ALL_CARDS, CELL, FLOOR, NOWHERE, new_rows
 from fortress_env.engine.primitives import lanes_in, lowest_bit, pair_lanes, signed
+from fortress_env.engine.records import ACES, ALL_CARDS, CELL, FLOOR, NOWHERE, new_rows
 
 
 @inline

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fortress_env.engine.jit import Record, inline, subroutine
-from fortress_env.engine.layout import ALL_CARDS, FLOOR, record
 from fortress_env.engine.primitives import bit_count, lowest_bit, signed, stack_record
+from fortress_env.engine.records import ALL_CARDS, FLOOR, record
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built
 
 # Each split leaves two carries waiting and uses up a spare column.

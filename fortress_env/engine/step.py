@@ -5,11 +5,11 @@ import numpy as np
 from fortress_env.engine.assists import assist_moves, play_choice, play_safe_cards, remember
 from fortress_env.engine.dealing import DECKS_AT_ONCE, STREAM_STRIDE, lay_out, new_decks, shuffle, stream_deal
 from fortress_env.engine.jit import Record, inline, kernel, subroutine
-from fortress_env.engine.layout import ILLEGAL_ENDS, ILLEGAL_RAISES, new_move_list, record
 from fortress_env.engine.observe import write_mask, write_observation
 from fortress_env.engine.primitives import bit_count, byte, signed, stack_record
+from fortress_env.engine.records import ILLEGAL_ENDS, ILLEGAL_RAISES, new_move_list, record
 from fortress_env.engine.rules import find_moves, holds, is_won
-from fortress_env.engine.table import load, play
+from fortress_env.engine.tableau import load, play
 
 ACCEPTED, EPISODE_OVER, OUTSIDE_SPACE, ILLEGAL = range(4)
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import deal_compacts
-from fortress_env.engine.children import apply_actions
+from fortress_env.engine.plain_moves import apply_actions
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.moves import card_moves
 from fortress_env.solver import stages
 from fortress_env.solver.inputs import read_positions
-from fortress_env.solver.layout import UNKNOWN, UNWINNABLE, WINNABLE
+from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import NO_LINES, Budget, search_all
 
 _DEFAULT = Budget()

@@ -4,8 +4,8 @@ import numpy as np
 
 from fortress_env.engine.jit import Record, inline
 from fortress_env.engine.keys import key_change
-from fortress_env.engine.layout import ALL_CARDS, FLOOR, MAX_PILES, new_rows
 from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, signed
+from fortress_env.engine.records import ALL_CARDS, FLOOR, MAX_PILES, new_rows
 from fortress_env.engine.rules import (
     distinct_targets,
     empty_cells,
@@ -15,12 +15,12 @@ from fortress_env.engine.rules import (
     next_up,
 )
 from fortress_env.engine.runs import carry_limit
-from fortress_env.solver.blurring import loose_cards, stand_ins
+from fortress_env.solver.abstraction import loose_cards, stand_ins
 from fortress_env.solver.frontier import push
-from fortress_env.solver.layout import PRIORITIES
 from fortress_env.solver.nodes import builds_in
 from fortress_env.solver.ordering import node_cost, pile_cost, run_length, space_cost
-from fortress_env.solver.seen import is_surely_seen
+from fortress_env.solver.structures import PRIORITIES
+from fortress_env.solver.transpositions import is_surely_seen
 
 MOST_MOVES = 2 * MAX_PILES * MAX_PILES  # more than any position has
 _COST_SHIFT = 3
@@ -75,7 +75,7 @@ def _split_can_wait(rules: Record, node: Record, source: int) -> bool:
     """Pruning, where runs turn over: whether moving only part of a run can be put off.
 
     The two runs form one stretch of a suit, whose cards can slide to and fro between the two piles. The
-    rest of the table can tell how they are shared out only when one of them takes an empty column, or when
+    rest of the tableau can tell how they are shared out only when one of them takes an empty column, or when
     the run's base is bare and meets its other neighbour. Until either is possible, sliding changes nothing
     that a later slide, or carrying the whole run, would not.
     """

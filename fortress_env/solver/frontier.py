@@ -4,7 +4,7 @@ import numpy as np
 
 from fortress_env.engine.jit import Record, inline
 from fortress_env.engine.primitives import byte, lowest_bit, signed
-from fortress_env.solver.layout import PRIORITIES
+from fortress_env.solver.structures import PRIORITIES
 
 _NONE = -1
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fortress_env.boards import parse_board
 from fortress_env.deals import deal_compacts
-from fortress_env.engine.layout import COMPACT_SIZE
+from fortress_env.engine.records import COMPACT_SIZE
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.position import Position, to_compact

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fortress_env.engine.jit import Record, inline, kernel, subroutine
-from fortress_env.engine.layout import MAX_SPELLED, new_move_list, new_position, new_table
 from fortress_env.engine.primitives import copy_record, signed
+from fortress_env.engine.records import MAX_SPELLED, new_move_list, new_position, new_tableau
 from fortress_env.engine.rules import holds, is_move, move, safe_source
 from fortress_env.engine.runs import append_move, spell_carry
-from fortress_env.engine.table import load
+from fortress_env.engine.tableau import load
 
 _DROPPED = 255
 
@@ -15,7 +15,7 @@ _DROPPED = 255
 @kernel
 def read_line(searches: np.ndarray, nodes: np.ndarray, compact: np.ndarray, line: np.ndarray) -> int:
     """Write the way to the best node of a pruned search. Returns its length, or -1 if it does not fit."""
-    search, start, position, moves = searches[0], new_table(), new_position(), new_move_list()
+    search, start, position, moves = searches[0], new_tableau(), new_position(), new_move_list()
     rules = search.rules
     load(rules, start, compact)
     copy_record(position, start)

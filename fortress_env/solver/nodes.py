@@ -2,10 +2,10 @@
 
 from fortress_env.engine.jit import Record, inline
 from fortress_env.engine.keys import key_change, position_key
-from fortress_env.engine.layout import FLOOR, NOWHERE
 from fortress_env.engine.primitives import byte, signed
+from fortress_env.engine.records import FLOOR, NOWHERE
 from fortress_env.engine.rules import move, safe_source, shift
-from fortress_env.solver.blurring import blurred_key, surely_safe_source, swap_cards
+from fortress_env.solver.abstraction import blurred_key, surely_safe_source, swap_cards
 
 
 @inline

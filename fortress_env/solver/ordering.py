@@ -4,8 +4,8 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import Record, inline, subroutine
-from fortress_env.engine.layout import CELL, CODES, FLOOR, MAX_PILES, NOWHERE, record
 from fortress_env.engine.primitives import byte, copy_record, lanes_differ, lowest_bit, signed, stack_record
+from fortress_env.engine.records import CELL, CODES, FLOOR, MAX_PILES, NOWHERE, record
 from fortress_env.engine.rules import is_built
 
 _RANK = np.array([code % RANK_COUNT if code < CARD_COUNT else 0 for code in range(CODES)], np.uint8)

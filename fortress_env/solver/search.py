@@ -4,15 +4,15 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT
 from fortress_env.engine.jit import Record, inline, kernel, subroutine
-from fortress_env.engine.layout import FLOOR, NOWHERE, new_table
 from fortress_env.engine.primitives import bit_count, copy_record, signed
-from fortress_env.engine.table import load
+from fortress_env.engine.records import FLOOR, NOWHERE, new_tableau
+from fortress_env.engine.tableau import load
 from fortress_env.solver.expand import MOST_MOVES, expand
 from fortress_env.solver.frontier import clear_frontier, pop
-from fortress_env.solver.layout import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.nodes import make_child, make_root
 from fortress_env.solver.ordering import node_cost, survey_beds
-from fortress_env.solver.seen import FIRST_SIZE, clear_seen, grow_seen, is_crowded, is_new
+from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
+from fortress_env.solver.transpositions import FIRST_SIZE, clear_seen, grow_seen, is_crowded, is_new
 
 # Why `run_batch` came back.
 FINISHED, OUT_OF_FUEL, LINE_READY = range(3)
@@ -21,9 +21,9 @@ _START_FUEL = 16  # setting a search up takes about as long as this many moves
 
 @subroutine
 def _start(search: Record, stage: Record, nodes: np.ndarray, seen: np.ndarray, compact: np.ndarray) -> None:
-    table, root = new_table(), nodes[0]
-    load(search.rules, table, compact)
-    copy_record(root, table)  # the fields past the position get noise, which `make_root` replaces
+    tableau, root = new_tableau(), nodes[0]
+    load(search.rules, tableau, compact)
+    copy_record(root, tableau)  # the fields past the position get noise, which `make_root` replaces
     survey_beds(search, stage.weights, root)
     make_root(search, stage, root)
     clear_frontier(search.frontier)

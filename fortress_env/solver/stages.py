@@ -8,10 +8,10 @@ from importlib import resources
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT
-from fortress_env.engine.layout import ACES
+from fortress_env.engine.records import ACES
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.games import Game
-from fortress_env.solver.layout import STAGE
+from fortress_env.solver.structures import STAGE
 
 Weights = Mapping[str, int]
 UNLIMITED = 2**62

@@ -8,15 +8,15 @@ from numbers import Real
 
 import numpy as np
 
-from fortress_env.batch import check_count
 from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.cards import CARD_COUNT
+from fortress_env.checks import check_count
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
-from fortress_env.solver.layout import ENTRY, JOB, NODE, RESULT, SEARCH, UNKNOWN
 from fortress_env.solver.lines import read_line
 from fortress_env.solver.search import FINISHED, LINE_READY, run_batch
+from fortress_env.solver.structures import ENTRY, JOB, NODE, RESULT, SEARCH, UNKNOWN
 
 NO_LINES = CARD_COUNT + 1
 _LEAST_MEGABYTES = 16

@@ -3,7 +3,7 @@ import pytest
 
 import fortress_env
 from fortress_agents import GIVE_UP, make_agent
-from fortress_agents.playing import play
+from fortress_agents.episodes import play
 from fortress_env import GAMES, FortressError
 from fortress_env.deals import deal_compacts
 from tests.helpers import every_game, play_out

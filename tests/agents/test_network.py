@@ -5,9 +5,11 @@ import pytest
 import torch
 
 import fortress_env
-from fortress_agents import make_agent, policy_agent, search_agent
-from fortress_agents.network import MASKED, Network, Shape
-from fortress_agents.playing import play
+from fortress_agents import make_agent
+from fortress_agents.builtin import policy_agent, search_agent
+from fortress_agents.episodes import play
+from fortress_agents.network import Shape
+from fortress_agents.network.model import MASKED, Network
 from fortress_env import GAMES, Position
 from fortress_env.deals import deal_compacts
 from fortress_env.solver import workspace

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 import fortress_env
-from fortress_agents import checkpoints
-from fortress_agents.choosing import CHOICE_OPTIONS, successors
-from fortress_agents.network import Network, Shape
+from fortress_agents.builtin.choosing import CHOICE_OPTIONS, successors
+from fortress_agents.network import Shape, checkpoints
+from fortress_agents.network.model import Network
 from fortress_agents.training import labels, seeds
 from fortress_agents.training.launch import train
 from fortress_env import GAMES, FortressError

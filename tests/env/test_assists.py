@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import fortress_env
 from fortress_agents import GIVE_UP
-from fortress_agents.choosing import ChoosingAgent
+from fortress_agents.builtin.choosing import ChoosingAgent
 from tests.helpers import boards, every_game, make, random_legal
 
 

@@ -9,16 +9,16 @@ import pytest
 
 import fortress_env
 from fortress_env import FortressError
-from fortress_experiments import cluster as cluster_module
 from fortress_experiments import evaluate
 from fortress_experiments.exporting import export
+from fortress_experiments.jobs import cluster as cluster_module
 from tests.experiments.dask_cluster import DaskCluster, wait_until
 from tests.helpers import FORTRESS, ROOT, allow_ctrl_c, files_under, fortress, read_jsonl
 
 # Holds each worker inside a piece of work, from its second piece until the test opens the gate.
 GATED_AGENT = """
 import os, pathlib, time
-from fortress_agents.random_agent import RandomAgent
+from fortress_agents.builtin.random_agent import RandomAgent
 
 class Gated(RandomAgent):
     def reset(self, game, seeds):
@@ -161,7 +161,7 @@ def test_no_workers_then_a_late_worker_with_other_code(own_cluster, tmp_path, mo
     assert "waiting up to 2 s for a worker" in capsys.readouterr().err
 
     edited = shutil.copytree(ROOT / "agents" / "fortress_agents", tmp_path / "fortress_agents")
-    with (edited / "random_agent.py").open("a") as file:
+    with (edited / "builtin" / "random_agent.py").open("a") as file:
         file.write("STREAM_STRIDE = 1\n")
     own_cluster.add_worker(first_on_path=tmp_path)
     with pytest.raises(FortressError, match="install the same code everywhere"):

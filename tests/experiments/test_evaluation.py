@@ -4,8 +4,8 @@ import pytest
 import fortress_env
 from fortress_env import FortressError
 from fortress_experiments import evaluate
-from fortress_experiments.deal_list import DealList
-from fortress_experiments.statistics import Rate, paired_p_value
+from fortress_experiments.jobs.deal_list import DealList
+from fortress_experiments.reports.statistics import Rate, paired_p_value
 from tests.helpers import make, read_jsonl
 
 AGENTS = ["random", "heuristic", "solver"]

@@ -7,11 +7,11 @@ import pytest
 
 from fortress_env import GAMES, Budget, FortressError
 from fortress_experiments import evaluate
-from fortress_experiments.deal_list import DealList
-from fortress_experiments.executors import Inline
-from fortress_experiments.jobs import run_job
-from fortress_experiments.results_file import ResultsFile
-from fortress_experiments.solving import SolvingTask
+from fortress_experiments.jobs.deal_list import DealList
+from fortress_experiments.jobs.executors import Inline
+from fortress_experiments.jobs.results_file import ResultsFile
+from fortress_experiments.jobs.runner import run_job
+from fortress_experiments.solving.verdicts import SolvingTask
 from tests.helpers import fortress
 
 AGENTS = ["random", "heuristic"]

@@ -8,8 +8,8 @@ import pytest
 import fortress_env
 from fortress_env.render import layout
 from fortress_experiments.playing import advice
+from fortress_experiments.playing.play_window import PlayWindow
 from fortress_experiments.playing.session import Session
-from fortress_experiments.playing.window import PlayWindow
 from tests.helpers import every_game
 from tests.screens import User, unseen_display
 from tests.watching.episodes import LOSS, WIN

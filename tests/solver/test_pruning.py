@@ -7,7 +7,7 @@ import pytest
 
 from fortress_env import GAMES, Budget, most_cards, solve_many
 from fortress_env.solver import stages
-from fortress_env.solver.layout import UNKNOWN, UNWINNABLE, WINNABLE
+from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import search_all
 from tests.helpers import make_vec, random_legal
 from tests.reference import Board

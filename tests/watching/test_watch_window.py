@@ -3,7 +3,7 @@ import pygame
 import pytest
 
 from fortress_experiments.watching import replay_actions
-from fortress_experiments.watching.window import TRACK_LEFT, TRACK_RIGHT, TRACK_Y, ReplayWindow
+from fortress_experiments.watching.replay_window import TRACK_LEFT, TRACK_RIGHT, TRACK_Y, ReplayWindow
 from tests.screens import User, unseen_display
 from tests.watching.episodes import LOSING_MOVE, LOSS, WIN
 

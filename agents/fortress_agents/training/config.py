@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 
 from fortress_agents.network import Shape
-from fortress_env.batch import check_count
-from fortress_env.deals import check_seed
+from fortress_env.checks import check_count, check_seed
 from fortress_env.errors import FortressError
 from fortress_env.games import get_game
 

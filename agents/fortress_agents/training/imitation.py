@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fortress_agents.choosing import choice_batch, earlier_visits
-from fortress_agents.network import MASKED, Output
-from fortress_agents.policy_agent import MOST_VISITS, REVISIT_COST
+from fortress_agents.builtin.choosing import choice_batch, earlier_visits
+from fortress_agents.builtin.policy_agent import MOST_VISITS, REVISIT_COST
+from fortress_agents.network.model import MASKED, Output
 from fortress_agents.training.config import RunConfig
 from fortress_agents.training.labels import LabelConfig, Labelled, label
 from fortress_agents.training.run import Run

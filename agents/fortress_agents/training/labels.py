@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fortress_agents.choosing import successors
+from fortress_agents.builtin.choosing import successors
 from fortress_env.batch import Batch
 from fortress_env.cards import CARD_COUNT
-from fortress_env.engine.layout import FLOOR
+from fortress_env.engine.records import FLOOR
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.solver import Budget, stages
-from fortress_env.solver.layout import WINNABLE
+from fortress_env.solver.structures import WINNABLE
 from fortress_env.solver.workspace import search_all
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from fortress_agents import checkpoints
+from fortress_agents.network import checkpoints
 from fortress_agents.training import imitation, ppo
 from fortress_agents.training.run import Run
 from fortress_env.errors import FortressError

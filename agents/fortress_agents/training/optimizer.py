@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fortress_agents.checkpoints import Tensors
+from fortress_agents.network.checkpoints import Tensors
 
 
 class MixedOptimizer:

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
-from fortress_agents import checkpoints
-from fortress_agents.network import Network, Shape
-from fortress_agents.playing import play
-from fortress_agents.policy_agent import PolicyAgent
+from fortress_agents.builtin.policy_agent import PolicyAgent
+from fortress_agents.episodes import play
+from fortress_agents.network import Shape, checkpoints
+from fortress_agents.network.model import Network
 from fortress_agents.training.config import DEFAULT_MINUTES, RunConfig
 from fortress_agents.training.optimizer import MixedOptimizer
 from fortress_agents.training.seeds import first_stream_seed, validation_deals

@@ -4,17 +4,17 @@ from dataclasses import asdict
 from typing import Any
 
 from fortress_env.errors import FortressError
-from fortress_experiments.benchmarks import environments, solver, startup, work
+from fortress_experiments.benchmarks import environments, solver_races, startup, whole_jobs
 from fortress_experiments.benchmarks.timing import Setup
-from fortress_experiments.tables import table_text
+from fortress_experiments.reports.tables import table_text
 
 PARTS = {
     "envs": environments.main_interfaces,
     "sizes": environments.batch_sizes,
     "games": environments.every_game,
     "options": environments.every_option,
-    "solver": solver.races,
-    "work": work.larger_jobs,
+    "solver": solver_races.races,
+    "work": whole_jobs.larger_jobs,
     "startup": startup.start_times,
 }
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from fortress_experiments.cli import options
+from fortress_experiments.cli import flags
 
 
 def bench(
@@ -15,18 +15,18 @@ def bench(
             metavar="PART", help="envs, sizes, games, options, solver, work or startup. Repeat it for more."
         ),
     ] = None,
-    game: options.GameOption = "fortress",
+    game: flags.GameOption = "fortress",
     scale: Annotated[float, Option(help="Multiplies the work in each measurement.")] = 1.0,
     fortress_peer: Annotated[
         Path | None, Option(metavar="PROGRAM", help="A Fortress solver to race, run as PROGRAM FIRST LAST.")
     ] = None,
-    summary: options.SummaryOption = None,
+    summary: flags.SummaryOption = None,
 ) -> None:
     """Measure speed beside CartPole and, if it is installed, Freecell Solver. Takes a few minutes."""
     from fortress_env.games import get_game
     from fortress_experiments.benchmarks import run_benchmarks
     from fortress_experiments.benchmarks.timing import Setup
-    from fortress_experiments.summaries import write_summary
+    from fortress_experiments.reports.summaries import write_summary
 
     figures = run_benchmarks(only, Setup(get_game(game), scale, fortress_peer))
     if summary:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from fortress_experiments.cli.options import GameOption
+from fortress_experiments.cli.flags import GameOption
 
 
 def deal(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from fortress_experiments.cli import options
+from fortress_experiments.cli import flags
 
 
 def evaluate(
@@ -13,30 +13,31 @@ def evaluate(
         list[str] | None,
         Option(
             metavar="A",
-            help=f"{options.AGENT_HELP} Repeat it to compare. [default: random, heuristic, solver]",
+            help=f"{flags.AGENT_HELP} Repeat it to compare. [default: random, heuristic, solver]",
         ),
     ] = None,
-    deals: options.DealsOption = None,
-    seeds: options.SeedsOption = None,
-    game: options.GameOption = "fortress",
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
+    deals: flags.DealsOption = None,
+    seeds: flags.SeedsOption = None,
+    game: flags.GameOption = "fortress",
+    jobs: flags.JobsOption = 1,
+    scheduler: flags.SchedulerOption = None,
     batch_size: Annotated[
         int | None, Option(metavar="N", help="Episodes played at once. [default: adapts]")
     ] = None,
-    out: options.OutOption = None,
-    resume: options.ResumeOption = False,
-    summary: options.SummaryOption = None,
+    out: flags.OutOption = None,
+    resume: flags.ResumeOption = False,
+    summary: flags.SummaryOption = None,
     plot: Annotated[Path | None, Option(metavar="F.png", help="Also draw the win rates.")] = None,
 ) -> None:
     """Print agents' win rates, by default on deals 1-10000."""
     from fortress_env.errors import import_extra
-    from fortress_experiments import evaluation, summaries
+    from fortress_experiments.evaluation import evaluator
+    from fortress_experiments.reports import summaries
 
     if plot:
-        plots = import_extra("fortress_experiments.plots", "plots")
+        plots = import_extra("fortress_experiments.reports.plots", "plots")
         plots.check_plot_path(plot)
-    result = evaluation.evaluate(
+    result = evaluator.evaluate(
         agent or ["random", "heuristic", "solver"],
         deals,
         seeds=seeds,

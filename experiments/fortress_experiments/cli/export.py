@@ -4,23 +4,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fortress_experiments.cli import options
+from fortress_experiments.cli import flags
 
 
 def export(
     dataset_id: Annotated[
         str, Argument(help="The name for minari.load_dataset, such as fortress/solver-v0.")
     ],
-    agent: Annotated[str, Option(metavar="A", help=options.AGENT_HELP)] = "solver",
-    seeds: options.SeedsOption = None,
-    deals: options.DealsOption = None,
-    game: options.GameOption = "fortress",
+    agent: Annotated[str, Option(metavar="A", help=flags.AGENT_HELP)] = "solver",
+    seeds: flags.SeedsOption = None,
+    deals: flags.DealsOption = None,
+    game: flags.GameOption = "fortress",
     observation: Annotated[str, Option(metavar="KIND", help="planes or compact.")] = "planes",
     reward: Annotated[str, Option(metavar="KIND", help="cards or win.")] = "cards",
     wins_only: Annotated[bool, Option("--wins-only", help="Leave out the games that are lost.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a dataset of the same name.")] = False,
-    jobs: options.JobsOption = 1,
-    scheduler: options.SchedulerOption = None,
+    jobs: flags.JobsOption = 1,
+    scheduler: flags.SchedulerOption = None,
 ) -> None:
     """Save an agent's games as a Minari dataset, by default on seeds 0-999.
 

@@ -5,21 +5,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fortress_experiments.cli import options
+from fortress_experiments.cli import flags
 
 
 def plot(
     runs: Annotated[list[str], Argument(help="Trained runs' folders, or 'policy' for the shipped network.")],
     out: Annotated[Path, Option(metavar="F.png", help="A .png, .svg or .pdf file.")],
-    game: options.GameOption = "fortress",
+    game: flags.GameOption = "fortress",
 ) -> None:
     """Draw learning curves. A run that began from another is drawn after it."""
     from fortress_env.errors import FortressError, import_extra
     from fortress_env.games import get_game
-    from fortress_experiments.statistics import Rate
+    from fortress_experiments.reports.statistics import Rate
 
-    plots = import_extra("fortress_experiments.plots", "plots")
-    checkpoints = import_extra("fortress_agents.checkpoints", "agents")
+    plots = import_extra("fortress_experiments.reports.plots", "plots")
+    checkpoints = import_extra("fortress_agents.network.checkpoints", "agents")
     curves: dict[str, list[tuple[float, Rate]]] = {}
     for name in runs:
         folder = checkpoints.shipped_folder(get_game(game)) if name == "policy" else Path(name)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fortress_experiments.cli.options import GAME_HELP
+from fortress_experiments.cli.flags import GAME_HELP
 
 
 class Trainer(StrEnum):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from fortress_experiments.cli import options
+from fortress_experiments.cli import flags
 
 
 def watch(
@@ -20,13 +20,13 @@ def watch(
     ] = None,
     agent: Annotated[
         str | None,
-        Option(metavar="A", help=f"{options.AGENT_HELP} [default: policy, or solver without torch]"),
+        Option(metavar="A", help=f"{flags.AGENT_HELP} [default: policy, or solver without torch]"),
     ] = None,
     deal: Annotated[str | None, Option(metavar="N", help="[default: a random winnable one]")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="The deal that reset(seed=S) gives.")] = None,
     game: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"{options.GAME_HELP} [default: fortress, or any in a results file]"),
+        Option(metavar="NAME", help=f"{flags.GAME_HELP} [default: fortress, or any in a results file]"),
     ] = None,
     line: Annotated[int | None, Option(metavar="N", help="The line of the results file, from 1.")] = None,
     outcome: Annotated[
@@ -44,8 +44,8 @@ def watch(
     from fortress_env.errors import FortressError
     from fortress_env.games import get_game
     from fortress_experiments import watching
+    from fortress_experiments.screens.console import say
     from fortress_experiments.screens.picking import announce_winnable_deal
-    from fortress_experiments.screens.terminal import say
     from fortress_experiments.watching.output import check_output
     from fortress_experiments.watching.replay import check_speed
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fortress_agents import heuristic_agent
-from fortress_agents.choosing import choice_batch
+from fortress_agents.builtin import heuristic_agent
+from fortress_agents.builtin.choosing import choice_batch
 from fortress_env.deals import NO_NUMBER
 from fortress_env.games import Game, get_game
 from fortress_experiments.tuning.evolution import evolve, winnable_positions

@@ -11,7 +11,7 @@ import numpy as np
 
 from fortress_env.games import Game, get_game
 from fortress_env.solver import Budget, stages
-from fortress_env.solver.layout import WEIGHT_NAMES, WINNABLE
+from fortress_env.solver.structures import WEIGHT_NAMES, WINNABLE
 from fortress_env.solver.workspace import search_all
 from fortress_experiments.tuning.evolution import evolve, winnable_positions
 

@@ -1,6 +1,6 @@
 """The controls of a replay, the same in a window and in a terminal."""
 
-from fortress_experiments.screens.table_window import Button
+from fortress_experiments.screens.button_window import Button
 from fortress_experiments.watching.playback import Playback
 
 

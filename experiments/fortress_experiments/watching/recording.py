@@ -12,7 +12,7 @@ from fortress_env.deals import Deal
 from fortress_env.moves import replay
 from fortress_env.position import Position
 from fortress_env.render.scene import ending_of, printable
-from fortress_experiments.players import Players, name_agents
+from fortress_experiments.jobs.agent_pool import AgentPool, name_agents
 
 Odds = list[tuple[str, float]]  # moves in words with their probabilities, best first
 
@@ -61,5 +61,5 @@ def record(agent: Any, start: Position, deal: Deal | None) -> Recording:
     """The same episode that `evaluate` would play."""
     ((name, source),) = name_agents([agent]).items()
     listener = _Listener(make_agent(source, start.game) if isinstance(source, str) else source)
-    (episode,) = Players({name: listener}, start.game, shared=False).play(name, start.observation[None])
+    (episode,) = AgentPool({name: listener}, start.game, shared=False).play(name, start.observation[None])
     return Recording(start, episode.actions, printable(name), deal, episode.outcome, listener.odds)

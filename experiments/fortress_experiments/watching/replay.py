@@ -10,24 +10,26 @@ from typing import Any
 
 from fortress_env import deals
 from fortress_env.boards import parse_board
-from fortress_env.deals import Deal, check_deal, check_seed, seed_deals
+from fortress_env.checks import check_seed
+from fortress_env.deals import Deal, check_deal, seed_deals
 from fortress_env.errors import FortressError
+from fortress_env.files import replacing
 from fortress_env.games import Game, get_game
 from fortress_env.position import Position
 from fortress_env.render.scene import printable
+from fortress_experiments.screens.console import use_terminal
 from fortress_experiments.screens.picking import winnable_deal
-from fortress_experiments.screens.terminal import use_terminal
 from fortress_experiments.watching.gif import write_gif
 from fortress_experiments.watching.mp4 import write_mp4
-from fortress_experiments.watching.output import check_output, replacing
+from fortress_experiments.watching.output import check_output
 from fortress_experiments.watching.page import make_page
 from fortress_experiments.watching.playback import SPEEDS, Playback
 from fortress_experiments.watching.recording import Recording, record
+from fortress_experiments.watching.replay_terminal import show_in_terminal
+from fortress_experiments.watching.replay_window import ReplayWindow
 from fortress_experiments.watching.review import rescue, review, summary
 from fortress_experiments.watching.saved import find_recording
 from fortress_experiments.watching.storyboard import Storyboard, storyboard
-from fortress_experiments.watching.terminal import show_in_terminal
-from fortress_experiments.watching.window import ReplayWindow
 
 SPEED = 3
 

@@ -1,0 +1,12 @@
+"""Our network: its input encoding, its layers and its checkpoints."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Saved Stable-Baselines3 models pickle this class by its path, so it stays here."""
+
+    width: int = 64
+    hidden: int = 96
+    layers: int = 10

@@ -1,0 +1,1 @@
+"""Playing agents on deals, and scoring them against the solver."""

@@ -1,0 +1,71 @@
+"""The agents of a job, in a form that can be handed to any worker."""
+
+import copy
+import threading
+import uuid
+from collections.abc import Mapping
+from concurrent.futures import CancelledError
+from os import PathLike, fspath
+from typing import Any
+
+import numpy as np
+
+from fortress_agents.episodes import Episode, play
+from fortress_agents.protocol import Agent
+from fortress_agents.registry import AGENT_NAMES, check_agent, make_agent
+from fortress_env.errors import FortressError
+from fortress_env.games import Game
+
+_this_thread = threading.local()
+
+
+class AgentPool:
+    """From one agent, a list or a dict by name; each a name as on the command line, or an object.
+
+    Agents keep state, so where the work is `shared` between workers each thread plays with its own copies.
+    """
+
+    def __init__(self, agents: Any, game: Game, shared: bool) -> None:
+        self.game = game
+        self._shared = shared
+        self._token = uuid.uuid4().hex
+        self._sources: dict[str, str | Agent] = {}
+        for name, source in name_agents(agents).items():
+            agent = self._make(source)  # a wrong name should fail before any work starts
+            # Every worker has the built-in agents. The others' files may be missing there, or out of date.
+            self._sources[name] = source if shared and source in AGENT_NAMES else agent
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._sources)
+
+    def play(self, name: str, compacts: np.ndarray) -> list[Episode]:
+        try:
+            return play(self._own_agents()[name], self.game, compacts)
+        except CancelledError:
+            raise
+        except Exception as error:
+            cause = error if isinstance(error, FortressError) else f"{type(error).__name__}: {error}"
+            raise FortressError(f"agent {name} failed: {cause}") from error
+
+    def _make(self, source: str | Agent) -> Agent:
+        return make_agent(source, self.game) if isinstance(source, str) else source
+
+    def _own_agents(self) -> dict[str, Agent]:
+        if getattr(_this_thread, "token", None) != self._token:
+            sources = copy.deepcopy(self._sources) if self._shared else self._sources
+            _this_thread.agents = {name: self._make(source) for name, source in sources.items()}
+            _this_thread.token = self._token
+        return _this_thread.agents
+
+
+def name_agents(agents: Any) -> dict[str, str | Agent]:
+    if isinstance(agents, Mapping):
+        pairs = [(str(name), agent) for name, agent in agents.items()]
+    else:
+        listed = agents if isinstance(agents, (list, tuple)) else [agents]
+        pairs = [(fspath(a) if isinstance(a, (str, PathLike)) else type(a).__name__, a) for a in listed]
+    named = {name: fspath(a) if isinstance(a, (str, PathLike)) else check_agent(a, name) for name, a in pairs}
+    if not named or len(named) < len(pairs):
+        raise FortressError("list at least one agent, and each only once (a dict gives them names)")
+    return named

@@ -1,0 +1,1 @@
+"""Solving lists of deals and board files, and reproducing published results."""
