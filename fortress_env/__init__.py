@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fortress_env.options import ALL_ASSISTS
     from fortress_env.position import Position
     from fortress_env.solver import Budget, Solution, Verdict, grade_moves, most_cards, solve, solve_many
+    from fortress_env.states import States
     from fortress_env.vector import FortressVectorEnv
 
 # These load Numba, so each is imported when it is first used.
@@ -29,12 +30,13 @@ _LAZY = {
     "options": ("ALL_ASSISTS",),
     "position": ("Position",),
     "solver": ("Budget", "Solution", "Verdict", "grade_moves", "most_cards", "solve", "solve_many"),
+    "states": ("States",),
     "vector": ("FortressVectorEnv",),
 }
 
 __all__ = [
     "ALL_ASSISTS", "GAMES", "STEP_LIMIT", "BoardError", "Budget", "FortressEnv", "FortressError",
-    "FortressVectorEnv", "Game", "IllegalActionError", "Position", "Solution", "Verdict", "deal",
+    "FortressVectorEnv", "Game", "IllegalActionError", "Position", "Solution", "States", "Verdict", "deal",
     "describe_action", "format_board", "grade_moves", "legal_actions", "most_cards", "parse_action",
     "parse_board", "replay", "seed_deals", "solve", "solve_many",
 ]  # fmt: skip

@@ -1,24 +1,23 @@
-"""Many episodes in one array: the checked core under both environments, the evaluator and the trainers."""
+"""Many episodes stepped in place, with their streams of deals: the checked core under both environments."""
 
-import copy
 import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.error import ResetNeeded
 
 from fortress_env.checks import check_count
 from fortress_env.deals import next_deals, seed_streams
 from fortress_env.engine import step as engine
 from fortress_env.engine.dealing import STREAM_STRIDE
-from fortress_env.engine.records import COMPACT_SIZE, HISTORY, SLOT
-from fortress_env.errors import FortressError, IllegalActionError
+from fortress_env.engine.records import HISTORY, SLOT
+from fortress_env.errors import FortressError
 from fortress_env.games import Game
-from fortress_env.notation import why_illegal
-from fortress_env.options import Options
-from fortress_env.position import PLANES_SHAPE, Position, to_compact
+from fortress_env.options import Options, observation_shape
+from fortress_env.position import to_compact
+from fortress_env.slots import SLOT_BYTES, Slots
+from fortress_env.states import States, history_width
 
 MAX_SLOTS = 2**22
 _SLOTS_PER_THREAD = 4096  # fewer are stepped sooner than a thread starts
@@ -62,19 +61,16 @@ class Report(NamedTuple):
         return self.numbers[engine.CARDS]
 
 
-class Batch:
+class Batch(Slots):
     def __init__(
         self, game: Game, size: int, options: Options, step_limit: int | None = None, threads: int = 1
     ) -> None:
-        self.game = game
         self.size = check_count("num_envs", size, MAX_SLOTS)
-        self.options = options
         self.threads = min(check_count("threads", threads, 1024), max(1, self.size // _SLOTS_PER_THREAD))
-        self.config = options.config(game, step_limit)
-        self.slots = np.zeros(self.size, SLOT)
+        histories = np.zeros((self.size, HISTORY if options.mask_repeats else 0), np.int64)
+        super().__init__(game, options, step_limit, np.zeros(self.size, SLOT), histories)
         self.slots["terminated"] = True  # so that nothing steps before its first deal
-        self.histories = np.zeros((self.size, HISTORY if options.mask_repeats else 0), np.int64)
-        self.observation_shape = PLANES_SHAPE if options.observation == "planes" else (COMPACT_SIZE,)
+        self.observation_shape = observation_shape(options.observation)
         self.action_count = game.action_count
         self.seeded = False
 
@@ -104,41 +100,26 @@ class Batch:
 
     def step(self, actions: Any, autoreset: bool = False) -> Report:
         """Step every slot, or raise and step none. With `autoreset`, finished slots get a new deal."""
-        given = np.asarray(actions)
-        if given.shape != (self.size,) or given.dtype.kind not in "iu":
-            raise FortressError(
-                f"actions are {self.size} whole numbers, not an array of {given.dtype} of shape {given.shape}"
-            )
-        accepted = given.astype(np.int64)
-        row, refusal = engine.accept_actions(self.config, self.slots, accepted, autoreset)
-        if refusal:
-            self.refuse(row, int(given[row]), refusal)
-        return self._run(accepted)
+        return self._run(self._accept(actions, autoreset))
 
-    def select(self, rows: np.ndarray) -> "Batch":
-        """A batch of copies of some slots, given by a mask or by indices, which may repeat."""
-        chosen = copy.copy(self)
-        indices = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
-        # As plain bytes, since NumPy copies structured arrays field by field.
-        chosen.slots = self.slots.view(f"V{SLOT.itemsize}")[indices].view(SLOT)
-        chosen.histories = self.histories[indices]
-        chosen.size = len(indices)
-        return chosen
+    def save(self) -> States:
+        slots = self.slots.view(SLOT_BYTES).copy().view(SLOT)
+        slots["has_stream"] = True
+        histories = self.histories[:, : history_width(slots)].copy()
+        return States(self.game, self.options, self.step_limit, slots, histories)
 
-    def compacts(self) -> np.ndarray:
-        return self.slots["place"].astype(np.int8).reshape(self.size, COMPACT_SIZE)
-
-    def position(self, row: int) -> Position:
-        return Position(self.game, self.slots["place"][row].tobytes())
-
-    def refuse(self, row: int, action: int, refusal: int) -> NoReturn:
-        where = f"env {row}: " if self.size > 1 else ""
-        if refusal == engine.EPISODE_OVER:
-            raise ResetNeeded(f"{where}no episode is in play: call reset()")
-        if refusal == engine.OUTSIDE_SPACE:
-            raise FortressError(f"{where}an action is a number from 0 to {self.game.concede}, not {action}")
-        reason = why_illegal(self.position(row), action) or "the assists mask it"
-        raise IllegalActionError(f"{where}action {action} is illegal: {reason}")
+    def restore(self, states: States) -> None:
+        """Rows that came from an environment bring their streams of deals. The others take the slot's."""
+        if not isinstance(states, States):
+            raise FortressError(f"restore takes States, not {states!r:.60}")
+        self._check_alike(states)
+        if len(states) != self.size:
+            raise FortressError(f"{self.size} envs take as many states, not {len(states)}")
+        streams = np.where(states.slots["has_stream"], states.slots["stream"], self.slots["stream"])
+        self.slots.view(SLOT_BYTES)[:] = states.slots.view(SLOT_BYTES)
+        self.slots["stream"] = streams
+        width = history_width(states.slots)
+        self.histories[:, :width] = states.histories[:, :width]
 
     def skip_unwinnable(self, rows: np.ndarray) -> None:
         """Move these slots' streams on to their next winnable deals."""

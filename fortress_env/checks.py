@@ -27,3 +27,9 @@ def check_seed(seed: Any) -> int:
     if number is None or number < 0:
         raise FortressError(f"a seed is a whole number from 0 up, not {seed!r:.60}")
     return number
+
+
+def check_step_limit(limit: Any) -> int | None:
+    """Gymnasium says "no limit" with None or -1."""
+    is_unlimited = limit is None or whole_number(limit) == -1
+    return None if is_unlimited else check_count("max_episode_steps", limit, 2**63)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_LETTERS
 from fortress_env.checks import check_seed, whole_number
-from fortress_env.engine.dealing import DEAL_COUNT, deal_deck, deal_numbers, stream_deals
+from fortress_env.engine.dealing import DEAL_COUNT, STREAM_STRIDE, deal_deck, deal_numbers, stream_deals
 from fortress_env.engine.records import COMPACT_SIZE
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
@@ -92,6 +92,11 @@ def next_deals(streams: np.ndarray) -> np.ndarray:
     numbers = np.empty(len(streams), np.int64)
     stream_deals(np.array(streams, np.uint64), numbers)
     return numbers
+
+
+def draw_deals(streams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The next deal of each stream, and the streams after it."""
+    return next_deals(streams), streams + STREAM_STRIDE
 
 
 def seed_deals(seeds: Iterable[int]) -> list[int]:

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
 from fortress_env.cards import is_red, rank, suit
+from fortress_env.checks import whole_number
 from fortress_env.errors import FortressError
 
 STEP_LIMIT = 500
@@ -15,6 +17,15 @@ class Building(Enum):
     SUIT_UP_OR_DOWN = "same suit, one rank up or down"
     ANY_SUIT_DOWN = "any suit, one rank down"
     OTHER_COLOUR_DOWN = "other colour, one rank down"
+
+    @property
+    def goes_both_ways(self) -> bool:
+        return self is Building.SUIT_UP_OR_DOWN
+
+    @property
+    def has_alike_cards(self) -> bool:
+        """Whether cards of different suits can stand for each other in building."""
+        return self in (Building.ANY_SUIT_DOWN, Building.OTHER_COLOUR_DOWN)
 
     def allows(self, card: int, onto: int) -> bool:
         drop = rank(onto) - rank(card)
@@ -45,11 +56,26 @@ class Game:
 
     @property
     def concede(self) -> int:
-        return self.piles * self.piles
+        return self.action(self.piles, 0)
 
     @property
     def action_count(self) -> int:
         return self.concede + 1
+
+    def action(self, source: int, target: int | None = None) -> int:
+        """The action that moves the top card of `source` to `target`, or with no target to its foundation."""
+        return source * self.piles + (source if target is None else target)
+
+    def split(self, action: Any) -> tuple[int, int]:
+        """The source and target piles of an action. Conceding has the source `piles`."""
+        return divmod(self.check_action(action), self.piles)
+
+    def check_action(self, action: Any) -> int:
+        index = whole_number(action)
+        if index is None or not 0 <= index <= self.concede:
+            shown = repr(action if index is None else index)
+            raise FortressError(f"an action is a whole number from 0 to {self.concede}, not {shown:.60}")
+        return index
 
 
 GAMES = {

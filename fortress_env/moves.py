@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fortress_env.checks import whole_number
 from fortress_env.engine.plain_moves import apply_actions, find_masks
+from fortress_env.engine.records import COMPACT_SIZE
 from fortress_env.engine.rulebook import rulebook
-from fortress_env.errors import IllegalActionError
+from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.games import Game
 from fortress_env.position import Position
 
@@ -24,12 +24,22 @@ def legal_actions(position: Position) -> list[int]:
     return moves or [position.game.concede]
 
 
+def after_actions(compacts: np.ndarray, actions: np.ndarray, game: Game) -> np.ndarray:
+    """For checked compact observations, those after one action each. An illegal one changes nothing."""
+    after = np.empty((len(actions), COMPACT_SIZE), np.int8)
+    if len(actions):
+        game.check_action(actions.min()), game.check_action(actions.max())
+        apply_actions(rulebook(game), compacts.reshape(after.shape), actions.astype(np.int64), after)
+    return after
+
+
 def replay_compacts(position: Position, actions: Iterable[int]) -> np.ndarray:
     """The compact observations before and after each action. An illegal one changes nothing."""
-    game, listed = position.game, list(actions)
-    for action in listed:
-        if whole_number(action) is None or not 0 <= action <= game.concede:
-            raise IllegalActionError(f"an action is a number from 0 to {game.concede}, not {action!r:.60}")
+    game = position.game
+    try:
+        listed = [game.check_action(action) for action in actions]
+    except FortressError as error:
+        raise IllegalActionError(str(error)) from None
     compacts = np.tile(position.observation, (len(listed) + 1, 1))
     apply_actions(rulebook(game), compacts[:-1], np.array(listed, np.int64), compacts[1:])
     return compacts

@@ -1,10 +1,8 @@
 """Actions to and from words. People count columns and cells from 1."""
 
 import re
-from typing import Any
 
 from fortress_env.cards import RANK_COUNT, card_name, read_card, suit
-from fortress_env.checks import whole_number
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.moves import legal_actions
@@ -20,33 +18,27 @@ def pile_name(game: Game, pile: int) -> str:
     return f"column {pile + 1}" if pile < game.columns else f"cell {pile - game.columns + 1}"
 
 
-def split_action(game: Game, action: Any) -> tuple[int, int]:
-    """The source and target piles of an action. Conceding has the source `game.piles`."""
-    index = whole_number(action)
-    if index is None or not 0 <= index <= game.concede:
-        raise FortressError(f"an action is a number from 0 to {game.concede}, not {action!r:.60}")
-    return divmod(index, game.piles)
-
-
-def describe_action(position: Position, action: int) -> str:
-    """Any action in words, legal or not, which `parse_action` reads back."""
+def describe_action(position: Position, action: int, count: int = 1) -> str:
+    """Any action in words, legal or not, which `parse_action` reads back; or one that carries `count` cards."""
     game = position.game
-    source, target = split_action(game, action)
+    source, target = game.split(action)
     if source == game.piles:
         return "concede"
     cards, below = position.piles[source], position.piles[target]
-    start = f"{card_name(cards[-1]) if cards else 'nothing'} from {pile_name(game, source)}"
+    leader = -1 if game.building.goes_both_ways else -count  # the card of a run that must fit
+    start = f"{card_name(cards[leader]) if cards else 'nothing'} from {pile_name(game, source)}"
     if source == target:
         return f"{start} to its foundation"
     if target >= game.columns:
         return f"{start} to {pile_name(game, target)}"
-    return f"{start} onto {card_name(below[-1])}" if below else f"{start} to empty {pile_name(game, target)}"
+    place = f"onto {card_name(below[-1])}" if below else f"to empty {pile_name(game, target)}"
+    return f"{start} {place}" + (f" (a run of {count})" if count > 1 else "")
 
 
 def why_illegal(position: Position, action: int) -> str | None:
     """Why the default rules refuse an action, or None if they allow it."""
     game = position.game
-    source, target = split_action(game, action)
+    source, target = game.split(action)
     if action in legal_actions(position):
         return None
     if source == game.piles:
@@ -81,11 +73,11 @@ def parse_action(position: Position, words: str) -> int:
         raise FortressError(f"cannot read the move {words[:60]!r}: {_EXAMPLES}")
     source = _find_pile(position, tokens[0])
     if tokens[1] in _FOUNDATION:
-        return source * game.piles + source
+        return game.action(source)
     target = _find_pile(position, tokens[1])
     if source == target:
         raise FortressError("a card cannot move onto its own pile; write 'f' for its foundation")
-    return source * game.piles + target
+    return game.action(source, target)
 
 
 def _find_pile(position: Position, token: str) -> int:

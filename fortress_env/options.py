@@ -7,7 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from fortress_env.cards import CARD_COUNT
-from fortress_env.engine.records import COMPACT_SIZE, SETTINGS
+from fortress_env.checks import check_count
+from fortress_env.engine.records import COMPACT_SIZE, HISTORY, SETTINGS
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
@@ -24,6 +25,17 @@ _CHOICES = {
 }
 
 
+def _check_choice(name: str, value: Any) -> None:
+    choices = _CHOICES.get(name, (False, True))
+    if not isinstance(value, (str, bool, np.bool_)) or value not in choices:
+        raise FortressError(f"{name} is one of {', '.join(map(repr, choices))}, not {value!r:.60}")
+
+
+def observation_shape(kind: str) -> tuple[int, ...]:
+    _check_choice("observation", kind)
+    return PLANES_SHAPE if kind == "planes" else (COMPACT_SIZE,)
+
+
 @dataclass(frozen=True)
 class Options:
     observation: str = "planes"
@@ -35,12 +47,13 @@ class Options:
     auto_foundation: bool = False
     mask_repeats: bool = False
     mask_equivalent: bool = False
+    most_visits: int = 1
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "most_visits", check_count("most_visits", self.most_visits, HISTORY))
         for name, value in vars(self).items():
-            choices = _CHOICES.get(name, (False, True))
-            if not isinstance(value, (str, bool, np.bool_)) or value not in choices:
-                raise FortressError(f"{name} is one of {', '.join(map(repr, choices))}, not {value!r:.60}")
+            if name != "most_visits":
+                _check_choice(name, value)
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
@@ -60,7 +73,7 @@ class Options:
         config = np.zeros(1, SETTINGS)
         config["rules"] = rulebook(game)
         config["step_limit"] = min(step_limit or 2**62, 2**62)
-        config["most_visits"] = 1
+        config["most_visits"] = self.most_visits
         config["card_reward"] = (self.reward == "cards") / CARD_COUNT
         config["win_reward"] = self.reward == "win"
         config["on_illegal"] = _CHOICES["on_illegal"].index(self.on_illegal)

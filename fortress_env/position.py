@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT, rank
+from fortress_env.cards import CARD_COUNT, RANK_COUNT, RANK_LETTERS, SUIT_COUNT, SUIT_LETTERS, card_code, rank
 from fortress_env.engine.observe import PLANE_COUNT, planes_to_compact
 from fortress_env.engine.records import COMPACT_SIZE, FOUNDATION
 from fortress_env.engine.rulebook import rulebook
-from fortress_env.engine.tableau import first_invalid
+from fortress_env.engine.tableau import first_invalid, first_unreachable
 from fortress_env.errors import BoardError
 from fortress_env.games import Game, get_game
 
 PLANES_SHAPE = (CARD_COUNT, PLANE_COUNT)
+NEEDS_GAME = "an observation does not say which game it is of: give game=, such as game='fortress'"
 
 
-def to_compact(observations: Any, game: Game | str = "fortress") -> np.ndarray:
+def to_compact(observations: Any, game: Game | str) -> np.ndarray:
     """A batch of observations of either kind as a new, checked array of compact ones."""
     game = get_game(game)
     given = np.asarray(observations)
@@ -38,9 +39,23 @@ def to_compact(observations: Any, game: Game | str = "fortress") -> np.ndarray:
     return compacts
 
 
+def read_observations(observations: Any, game: Game | str | None) -> tuple[Game, np.ndarray]:
+    """`to_compact`. With no game they are of Fortress, unless no Fortress deal could have led to them."""
+    if game is not None:
+        return get_game(game), to_compact(observations, game)
+    game = get_game("fortress")
+    try:
+        compacts = to_compact(observations, game)
+    except BoardError as error:
+        raise BoardError(f"{error}; for another game, give game=") from None
+    if first_unreachable(rulebook(game), compacts) >= 0:
+        raise BoardError(NEEDS_GAME)
+    return game, compacts
+
+
 @dataclass(frozen=True)
 class Position:
-    """Where every card lies. Immutable and hashable; `str` gives the board as text."""
+    """Where every card lies. Immutable and hashable; `str` gives the board in Freecell Solver's format."""
 
     game: Game
     compact: bytes
@@ -51,8 +66,9 @@ class Position:
         to_compact(self.observation[None], self.game)
 
     @classmethod
-    def from_observation(cls, observation: Any, game: Game | str = "fortress") -> "Position":
-        return cls(get_game(game), to_compact(np.asarray(observation)[None], game).tobytes())
+    def from_observation(cls, observation: Any, game: Game | str | None = None) -> "Position":
+        game, compacts = read_observations(np.asarray(observation)[None], game)
+        return cls(game, compacts.tobytes())
 
     @classmethod
     def from_piles(cls, piles: Sequence[Sequence[int]], game: Game | str = "fortress") -> "Position":
@@ -96,9 +112,17 @@ class Position:
         return self.compact[::2].count(FOUNDATION)
 
     def __str__(self) -> str:
-        from fortress_env.boards import format_board
-
-        return format_board(self)
+        lines = []
+        if self.cards_up:
+            tops = zip(SUIT_LETTERS, self.foundations, strict=True)
+            lines.append(
+                "Foundations: " + " ".join(f"{suit}-{('0' + RANK_LETTERS)[up]}" for suit, up in tops)
+            )
+        if any(card is not None for card in self.cells):
+            lines.append(
+                "Freecells: " + " ".join("-" if card is None else card_code(card) for card in self.cells)
+            )
+        return "\n".join(lines + [" ".join([":", *map(card_code, column)]) for column in self.columns])
 
     def __repr__(self) -> str:
         return f"<Position of {self.game.title}, {self.cards_up} cards up>"

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fortress_agents.protocol import GIVE_UP, Agent
-from fortress_env.batch import Batch
 from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.cards import CARD_COUNT
-from fortress_env.deals import NO_NUMBER, seed_streams
+from fortress_env.deals import seed_streams
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.moves import replay_compacts
-from fortress_env.options import Options
 from fortress_env.position import Position
+from fortress_env.states import States
 
 OUTCOMES = ("won", "stuck", "gave_up", "loop", "timeout")
 _LOOP_WINDOW = 100
@@ -29,37 +28,34 @@ class Episode:
 
 def play(agent: Agent, game: Game, compacts: np.ndarray) -> list[Episode]:
     count = len(compacts)
-    batch = Batch(game, count, Options(observation=getattr(agent, "observation", "planes")), STEP_LIMIT)
+    states = States.of(compacts, game, observation=getattr(agent, "observation", "planes"))
     live = np.arange(count)
-    batch.start(live, compacts, NO_NUMBER)
     if hasattr(agent, "reset"):
         agent.reset(game, seed_streams(int.from_bytes(compact.tobytes(), "little") for compact in compacts))
     actions = np.empty((count, STEP_LIMIT), np.uint8)
     illegal = np.zeros((count, STEP_LIMIT), np.bool_)
     lengths, cards = np.zeros(count, np.int64), np.zeros(count, np.int64)
     gave_up, out_of_steps = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    report = batch.look()
-    observations, masks = report.observations, report.masks.view(np.bool_)
     for step in range(STEP_LIMIT):
+        if not len(live):
+            break
         raise_if_cancelled()
+        masks = states.masks
         cannot_move = masks[:, game.concede].copy()
-        chosen = _checked(agent.act(observations, masks, live.copy()), len(live), game)
+        chosen = _checked(agent.act(states.observations, masks, live.copy()), len(live), game)
         quitting = (chosen == GIVE_UP) & ~cannot_move
         chosen[chosen == GIVE_UP] = game.concede  # ignored where a card can move
-        report = batch.step(chosen)
-        actions[live, step], lengths[live], cards[live] = chosen, step + 1 - quitting, report.cards
-        illegal[live, step] = report.illegal
-        gave_up[live], out_of_steps[live] = quitting, report.truncated & ~report.terminated
-        observations, masks = report.observations, report.masks.view(np.bool_)
-        if not (going := ~(report.ended | quitting)).all():
-            if not going.any():
-                break
-            batch, live, observations, masks = (
-                batch.select(going),
-                live[going],
-                observations[going],
-                masks[going],
+        states, _ = states.step(chosen)
+        actions[live, step], illegal[live, step] = chosen, states.illegal
+        if (over := states.ended | quitting).any():
+            done = live[over]
+            lengths[done], cards[done], gave_up[done] = (
+                step + 1 - quitting[over],
+                states.cards[over],
+                quitting[over],
             )
+            out_of_steps[done] = ~states.terminated[over]
+            states, live = states[~over], live[~over]
     episodes = []
     for row, (length, up) in enumerate(zip(lengths.tolist(), cards.tolist(), strict=True)):
         played = actions[row, :length].tolist()

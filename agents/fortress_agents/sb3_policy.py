@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -14,6 +13,7 @@ from fortress_agents.network import Shape
 from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
 from fortress_env.games import GAMES, get_game
+from fortress_env.states import States
 
 
 class FortressPolicy(MaskableActorCriticPolicy):
@@ -49,9 +49,8 @@ class FortressPolicy(MaskableActorCriticPolicy):
     def _run(self, observations: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
         if masks is None:
             masks = np.ones((len(observations), self.game.action_count), np.bool_)
-        masks = torch.as_tensor(masks).cpu().numpy()
         with self.network.fast_arithmetic():
-            output = self.network(observations.cpu().numpy(), masks)
+            output = self.network.heads(States.of(observations, self.game), masks)
         distribution = self.action_dist.proba_distribution(action_logits=output.logits)
         distribution.apply_masking(masks)
         return distribution, output.values[:, None]

@@ -2,25 +2,24 @@
 
 import numpy as np
 
-from fortress_env.engine.jit import Record, inline, subroutine
-from fortress_env.engine.keys import key_change, position_key
+from fortress_env.engine.jit import inline, subroutine
+from fortress_env.engine.keys import position_key
 from fortress_env.engine.primitives import copy_record, lowest_bit, signed
-from fortress_env.engine.records import FLOOR, HISTORY, new_position
+from fortress_env.engine.records import FLOOR, HISTORY, MoveList, Rules, Settings, Slot, Tableau, new_position
 from fortress_env.engine.rules import (
     distinct_targets,
+    empty_cells,
     empty_columns,
     holds,
     is_built,
-    move,
-    open_piles,
     safe_source,
 )
-from fortress_env.engine.runs import append_move, carried, spell_carry
+from fortress_env.engine.runs import append_move, carried, carry, leader, spell_carry
 from fortress_env.engine.tableau import play
 
 
 @subroutine
-def play_safe_cards(rules: Record, tableau: Record, moves: Record) -> None:
+def play_safe_cards(rules: Rules, tableau: Tableau, moves: MoveList) -> None:
     source = safe_source(rules, tableau)
     while source >= 0:
         play(tableau, source, source)
@@ -29,7 +28,7 @@ def play_safe_cards(rules: Record, tableau: Record, moves: Record) -> None:
 
 
 @subroutine
-def play_choice(settings: Record, tableau: Record, source: int, target: int, moves: Record) -> None:
+def play_choice(settings: Settings, tableau: Tableau, source: int, target: int, moves: MoveList) -> None:
     """Play an allowed action with all that the assists add to it, and list the single moves made."""
     rules = settings.rules
     count = carried(rules, tableau, source, target)[1] if settings.carry_runs and source != target else 1
@@ -43,13 +42,13 @@ def play_choice(settings: Record, tableau: Record, source: int, target: int, mov
 
 
 @subroutine
-def remember(slot: Record, history: np.ndarray) -> None:
+def remember(slot: Slot, history: np.ndarray) -> None:
     history[slot.remembered % HISTORY] = position_key(slot)
     slot.remembered += 1
 
 
 @subroutine
-def assist_moves(settings: Record, slot: Record, history: np.ndarray) -> bool:
+def assist_moves(settings: Settings, slot: Slot, history: np.ndarray) -> bool:
     """Add runs to `slot.legal` and take out equivalent and repeating moves, as set. Says if any is left."""
     left = 0
     for source in range(settings.rules.piles):
@@ -60,7 +59,7 @@ def assist_moves(settings: Record, slot: Record, history: np.ndarray) -> bool:
 
 
 @inline
-def _assisted_row(settings: Record, slot: Record, history: np.ndarray, source: int) -> int:
+def _assisted_row(settings: Settings, slot: Slot, history: np.ndarray, source: int) -> int:
     rules = settings.rules
     piles = row = signed(slot.legal[source])
     if settings.carry_runs and not rules.runs_turn_over and is_built(rules, slot, slot.top[source]):
@@ -82,26 +81,20 @@ def _assisted_row(settings: Record, slot: Record, history: np.ndarray, source: i
 
 
 @inline
-def _is_equivalent(rules: Record, slot: Record, source: int, target: int, card: int) -> bool:
+def _is_equivalent(rules: Rules, slot: Slot, source: int, target: int, card: int) -> bool:
     # Turning a column's only run over into another column is a real move: its top card ends up lowest.
-    landing = signed(slot.top[source]) if rules.runs_turn_over else card
-    piles = empty_columns(slot) | open_piles(rules, slot) & ~rules.column_set | 1 << target
+    landing = leader(rules, signed(slot.top[source]), card)
+    piles = empty_columns(slot) | empty_cells(slot) | (1 << target)
     return not holds(distinct_targets(slot, landing, piles), target)
 
 
 @inline
 def _visits(
-    rules: Record, slot: Record, history: np.ndarray, source: int, target: int, card: int, count: int
+    rules: Rules, slot: Slot, history: np.ndarray, source: int, target: int, card: int, count: int
 ) -> int:
-    key = history[(slot.remembered - 1) % HISTORY]
-    if rules.runs_turn_over:
-        after = new_position()
-        copy_record(after, slot)
-        for _ in range(count):
-            key ^= key_change(after, after.top[source], after.top[target])
-            move(after, source, target)
-    else:
-        key ^= key_change(slot, card, slot.top[target])
+    after = new_position()
+    copy_record(after, slot)
+    key = history[(slot.remembered - 1) % HISTORY] ^ carry(rules, after, source, target, card, count)
     visits = 0
     for index in range(min(slot.remembered, HISTORY)):
         visits += history[index] == key

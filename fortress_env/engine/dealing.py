@@ -1,9 +1,11 @@
 """The Microsoft shuffle, each game's way of laying out a deck, and the streams of training deals."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT
-from fortress_env.engine.jit import Record, inline, kernel, subroutine
+from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import (
     LANES,
     byte,
@@ -13,7 +15,7 @@ from fortress_env.engine.primitives import (
     signed,
     stack_record,
 )
-from fortress_env.engine.records import COMPACT_SIZE, FLOOR, new_tableau, record
+from fortress_env.engine.records import COMPACT_SIZE, FLOOR, Rules, Tableau, new_tableau, record
 from fortress_env.engine.rules import holds, next_up
 from fortress_env.engine.tableau import clear, lay_on_foundation, lay_on_pile
 
@@ -25,6 +27,7 @@ _AT_ONCE = 8
 _EIGHT_FLOORS = FLOOR * 0x0101010101010101
 _DRAWS = 64  # 52, rounded up to whole vectors
 DECKS_AT_ONCE = 4  # each swap waits on the one before, so the processor is given several decks to overlap
+Decks: TypeAlias = Any
 new_decks = stack_record(
     record(
         [
@@ -44,16 +47,19 @@ _RECIPROCAL = (2**32 - 1) // _CARDS_LEFT.astype(np.int64) + 1
 
 
 @subroutine
-def shuffle(decks: Record) -> None:
+def shuffle(decks: Decks) -> None:
     """From `decks.numbers` to `decks.order`."""
     for deck in range(DECKS_AT_ONCE):
         number = decks.numbers[deck]
-        kept_bits = 0x7FFF | (number >= 2**32) << 15
-        added = (number >= 2**32) | ((number >= 2**31) & (number < 2**32)) << 15
+        # A draw has 15 bits. From deal 2^31 it gains 0x8000; from 2^32 it has 16 bits instead, and gains 1.
+        is_middle, is_high = signed((number >= 2**31) & (number < 2**32)), signed(number >= 2**32)
+        kept_bits = 0x7FFF | (is_high << 15)
+        added = is_high | (is_middle << 15)
         for k in range(_DRAWS):
             state = np.uint32(_SCALE[k] * np.uint32(number) + _OFFSET[k])
-            draw = (signed(state) >> 16 & kept_bits) + added
-            decks.picks[deck, k] = draw - (draw * _RECIPROCAL[k] >> 32) * _CARDS_LEFT[k]
+            draw = ((signed(state) >> 16) & kept_bits) + added
+            quotient = (draw * _RECIPROCAL[k]) >> 32
+            decks.picks[deck, k] = draw - quotient * _CARDS_LEFT[k]
         copy_bytes(decks.left, deck * _DRAWS, _FRESH_DECK, 0, CARD_COUNT)
     for k in range(CARD_COUNT):
         for deck in range(DECKS_AT_ONCE):
@@ -63,7 +69,7 @@ def shuffle(decks: Record) -> None:
 
 
 @subroutine
-def lay_out(rules: Record, tableau: Record, order: np.ndarray) -> None:
+def lay_out(rules: Rules, tableau: Tableau, order: np.ndarray) -> None:
     clear(rules, tableau)
     count = _take_out(tableau, order, rules.up_before_dealing) if rules.up_before_dealing else CARD_COUNT
     if rules.up_while_dealing:
@@ -77,13 +83,13 @@ def lay_out(rules: Record, tableau: Record, order: np.ndarray) -> None:
 
 
 @inline
-def _take_out(tableau: Record, order: np.ndarray, cards: int) -> int:
+def _take_out(tableau: Tableau, order: np.ndarray, cards: int) -> int:
     """Put `cards` on the foundations and close the gaps. Returns how many cards are left."""
     left = 0
     for turn in range(CARD_COUNT):
         card = order[turn]
         order[byte(left)] = card
-        left += 1 - (cards >> card & 1)
+        left += 1 - ((cards >> card) & 1)
     while cards:
         lay_on_foundation(tableau, lowest_bit(cards))
         cards &= cards - 1
@@ -91,7 +97,7 @@ def _take_out(tableau: Record, order: np.ndarray, cards: int) -> int:
 
 
 @inline
-def _lay_in_rows(rules: Record, tableau: Record, order: np.ndarray, count: int) -> None:
+def _lay_in_rows(rules: Rules, tableau: Tableau, order: np.ndarray, count: int) -> None:
     """Every place is known beforehand, and each card lies on the one dealt a row earlier."""
     columns = signed(byte(rules.columns))
     for turn in range(count - columns, count):
@@ -106,21 +112,20 @@ def _lay_in_rows(rules: Record, tableau: Record, order: np.ndarray, count: int) 
 
 
 @inline
-def _lay_eight(rules: Record, tableau: Record, order: np.ndarray, turn: int, unders: int) -> None:
-    cards = eight_bytes(
-        order, turn
-    )  # in one read, so that the writes below need not wait for their addresses
+def _lay_eight(rules: Rules, tableau: Tableau, order: np.ndarray, turn: int, unders: int) -> None:
+    # In one read, so that the writes below need not wait for their addresses.
+    cards = eight_bytes(order, turn)
     for k in range(_AT_ONCE):
-        card = cards >> 8 * k & 0xFF
-        tableau.under[card] = unders >> 8 * k & 0xFF
+        card = (cards >> (8 * k)) & 0xFF
+        tableau.under[card] = (unders >> (8 * k)) & 0xFF
         copy_bytes(tableau.place, 2 * card, rules.dealt_place, 2 * (turn + k), 2)
 
 
 @inline
 def stream_deal(stream: np.uint64) -> int:
     """The deal that a stream holds next: SplitMix64's output, mapped past the evaluation deals."""
-    bits = (stream ^ stream >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    bits = (stream ^ (stream >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     bits ^= bits >> np.uint64(31)
     return LAST_EVALUATION_DEAL + 1 + signed(bits % np.uint64(DEAL_COUNT - LAST_EVALUATION_DEAL - 1))
 

@@ -5,8 +5,8 @@ import hashlib
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT
-from fortress_env.engine.jit import Record, inline
-from fortress_env.engine.records import CODES
+from fortress_env.engine.jit import inline
+from fortress_env.engine.records import CODES, Position
 
 
 def random_words(name: str, *shape: int) -> np.ndarray:
@@ -19,7 +19,7 @@ _LYING_ON = random_words("card on card", CARD_COUNT, CODES)
 
 
 @inline
-def position_key(position: Record) -> int:
+def position_key(position: Position) -> int:
     key = 0
     for card in range(CARD_COUNT):
         key ^= _LYING_ON[card, position.under[card]]
@@ -27,6 +27,6 @@ def position_key(position: Record) -> int:
 
 
 @inline
-def key_change(position: Record, card: int, onto: int) -> int:
+def key_change(position: Position, card: int, onto: int) -> int:
     """What to xor into the key when `card` is about to be put on `onto`."""
     return _LYING_ON[card, position.under[card]] ^ _LYING_ON[card, onto]

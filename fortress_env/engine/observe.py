@@ -3,9 +3,9 @@
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
-from fortress_env.engine.jit import Record, inline, kernel
+from fortress_env.engine.jit import inline, kernel
 from fortress_env.engine.primitives import LANES, byte, copy_bytes, signed, spread_bits, stack_record
-from fortress_env.engine.records import CODES, COMPACT_SIZE, FOUNDATION, record
+from fortress_env.engine.records import CODES, COMPACT_SIZE, FOUNDATION, Slot, Tableau, record
 
 # A card's row of the planes: its pile one-hot, then the number of cards on it, as a one-hot remainder
 # by 16 and a tally of the full sixteens (which only the longest columns reach).
@@ -30,7 +30,7 @@ _new_sizes = stack_record(record([("of", np.int64, (LANES,))]))
 
 
 @inline
-def write_observation(tableau: Record, planes: bool, out: np.ndarray, row: int) -> None:
+def write_observation(tableau: Tableau, planes: bool, out: np.ndarray, row: int) -> None:
     if not planes:
         copy_bytes(out, row * COMPACT_SIZE, tableau.place, 0, COMPACT_SIZE)
         return
@@ -43,14 +43,16 @@ def write_observation(tableau: Record, planes: bool, out: np.ndarray, row: int) 
 
 
 @inline
-def write_mask(piles: int, slot: Record, out: np.ndarray, row: int) -> None:
+def write_mask(piles: int, slot: Slot, out: np.ndarray, row: int) -> None:
     actions = piles * piles + 1
     # Each write is 16 wide and the next covers its overhang. The last is placed to end with the mask.
     for source in range(byte(piles - 1)):
         spread_bits(out, row * actions + source * piles, slot.legal[source])
-    tail = signed(slot.legal[piles - 2])
-    tail |= signed(slot.legal[piles - 1]) << piles | signed(slot.legal[piles]) << 2 * piles
-    spread_bits(out, (row + 1) * actions - LANES, tail >> 2 * piles + 1 - LANES)
+    # Its 16 bits are the end of the last two sources' rows and the bit for conceding, laid end to end.
+    tail, tail_length = signed(slot.legal[piles - 2]), 2 * piles + 1
+    tail |= signed(slot.legal[piles - 1]) << piles
+    tail |= signed(slot.legal[piles]) << (2 * piles)
+    spread_bits(out, (row + 1) * actions - LANES, tail >> (tail_length - LANES))
 
 
 @kernel

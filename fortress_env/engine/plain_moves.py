@@ -17,7 +17,7 @@ def find_masks(book: np.ndarray, compacts: np.ndarray, masks: np.ndarray) -> Non
         find_moves(rules, tableau, rows.legal)
         for source in range(rules.piles):
             for target in range(rules.piles):
-                masks[row, source * rules.piles + target] = holds(signed(rows.legal[source]), target)
+                masks[row, rules.action[source, target]] = holds(signed(rows.legal[source]), target)
 
 
 @kernel

@@ -4,11 +4,11 @@ A *card set* is an int64 with bit `card` set for each member; a *pile set* is th
 Each record below starts with the fields of the one before, so one function serves them all:
 
     POSITION   under, top, home       what the rules need; the solver's nodes extend this
-    TABLEAU      + size, place          where each card lies, for observations
+    TABLEAU    + size, place          where each card lies, for observations
     SLOT       + the episode          one environment
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -34,6 +34,14 @@ MAX_SPELLED = 255
 # How many positions `mask_repeats` remembers: more than an episode's step limit.
 HISTORY = 512
 
+# For annotations: one element of an array of the record of that name, which Numba passes as a bare pointer.
+Rules: TypeAlias = Any
+Settings: TypeAlias = Any
+Position: TypeAlias = Any
+Tableau: TypeAlias = Any
+Slot: TypeAlias = Any
+MoveList: TypeAlias = Any
+
 
 def record(fields: list[Any]) -> np.dtype:
     return np.dtype(fields, align=True)
@@ -57,6 +65,8 @@ RULES = record(
         ("kind", np.uint8, (CODES,)),  # card -> the first card that builds exactly as it does
         ("source", np.uint8, (MAX_ACTIONS,)),  # action -> pile
         ("target", np.uint8, (MAX_ACTIONS,)),
+        ("action", np.uint8, (MAX_PILES, LANES)),  # source, target -> action
+        ("concede", np.uint8),  # the last action
     ]
 )
 
@@ -90,6 +100,7 @@ SLOT = record(
         ("illegal", np.bool_),
         ("terminated", np.bool_),
         ("truncated", np.bool_),
+        ("has_stream", np.bool_),  # false for one that was never part of an environment
     ]
 )
 

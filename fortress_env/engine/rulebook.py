@@ -27,21 +27,24 @@ def rulebook(game: Game) -> np.ndarray:
         rules["kind"][card] = roles.index(roles[card])
         rules["alike"][card] = _card_set(other for other in _DECK if roles[other] == roles[card])
     rules["takes"] = [
-        _card_set(card for card in _DECK if rules["onto"][card] >> top & 1) for top in range(CODES)
+        _card_set(card for card in _DECK if (rules["onto"][card] >> top) & 1) for top in range(CODES)
     ]
     rules["columns"] = game.columns
     rules["piles"] = game.piles
     rules["column_set"] = (1 << game.columns) - 1
     rules["up_before_dealing"] = ACES if game.aces_up_first else 0
     rules["up_while_dealing"] = game.cards_up_while_dealing
-    rules["runs_turn_over"] = parents == children
+    rules["runs_turn_over"] = game.building.goes_both_ways
     rules["bare_top"] = NOWHERE
     rules["bare_top"][: game.piles] = [FLOOR] * game.columns + [CELL] * game.cells
     depths, piles = divmod(np.arange(CARD_COUNT - int(rules["up_before_dealing"]).bit_count()), game.columns)
     rules["dealt_place"][: len(piles)] = np.stack([piles, depths], axis=1)
     rules["dealt_size"][: game.columns] = np.bincount(piles)
-    actions = np.arange(game.action_count)
-    rules["source"][actions], rules["target"][actions] = divmod(actions, game.piles)
+    for action in range(game.action_count):
+        rules["source"][action], rules["target"][action] = game.split(action)
+    for action in range(game.concede):
+        rules["action"][game.split(action)] = action
+    rules["concede"] = game.concede
     return book
 
 

@@ -4,10 +4,19 @@ import numpy as np
 
 from fortress_env.engine.assists import assist_moves, play_choice, play_safe_cards, remember
 from fortress_env.engine.dealing import DECKS_AT_ONCE, STREAM_STRIDE, lay_out, new_decks, shuffle, stream_deal
-from fortress_env.engine.jit import Record, inline, kernel, subroutine
+from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.observe import write_mask, write_observation
 from fortress_env.engine.primitives import bit_count, byte, signed, stack_record
-from fortress_env.engine.records import ILLEGAL_ENDS, ILLEGAL_RAISES, new_move_list, record
+from fortress_env.engine.records import (
+    ILLEGAL_ENDS,
+    ILLEGAL_RAISES,
+    MoveList,
+    Rules,
+    Settings,
+    Slot,
+    new_move_list,
+    record,
+)
 from fortress_env.engine.rules import find_moves, holds, is_won
 from fortress_env.engine.tableau import load, play
 
@@ -25,7 +34,7 @@ _new_queues = stack_record(record([(name, np.uint32, (_TILE,)) for name in ("pla
 
 
 @inline
-def refresh(settings: Record, slot: Record, history: np.ndarray) -> None:
+def refresh(settings: Settings, slot: Slot, history: np.ndarray) -> None:
     """Work out the mask after `begin` or `advance`, and end an episode in which no card can move."""
     can_move = find_moves(settings.rules, slot, slot.legal)
     if settings.assisted:
@@ -36,7 +45,7 @@ def refresh(settings: Record, slot: Record, history: np.ndarray) -> None:
 
 
 @subroutine
-def begin(settings: Record, slot: Record, history: np.ndarray, moves: Record) -> None:
+def begin(settings: Settings, slot: Slot, history: np.ndarray, moves: MoveList) -> None:
     """Start an episode from the cards as they lie. `moves` gets those that the assists play at once."""
     slot.steps = slot.remembered = moves.count = 0
     slot.last_action = -1
@@ -50,7 +59,7 @@ def begin(settings: Record, slot: Record, history: np.ndarray, moves: Record) ->
 
 @subroutine
 def _deal_next(
-    settings: Record, slots: np.ndarray, histories: np.ndarray, rows: np.ndarray, count: int
+    settings: Settings, slots: np.ndarray, histories: np.ndarray, rows: np.ndarray, count: int
 ) -> None:
     """Give the first `count` of `rows` the next deals of their streams."""
     decks = new_decks()
@@ -67,15 +76,15 @@ def _deal_next(
 
 
 @inline
-def is_legal(rules: Record, slot: Record, action: int) -> bool:
+def is_legal(rules: Rules, slot: Slot, action: int) -> bool:
     return holds(signed(slot.legal[rules.source[action]]), rules.target[action])
 
 
 @inline
-def _refusal(settings: Record, slot: Record, action: int) -> int:
+def _refusal(settings: Settings, slot: Slot, action: int) -> int:
     if slot.terminated | slot.truncated:
         return EPISODE_OVER
-    if not 0 <= action <= settings.rules.piles * settings.rules.piles:
+    if not 0 <= action <= settings.rules.concede:
         return OUTSIDE_SPACE
     if settings.on_illegal == ILLEGAL_RAISES and not is_legal(settings.rules, slot, action):
         return ILLEGAL
@@ -83,7 +92,7 @@ def _refusal(settings: Record, slot: Record, action: int) -> int:
 
 
 @inline
-def advance(settings: Record, slot: Record, history: np.ndarray, action: int, moves: Record) -> float:
+def advance(settings: Settings, slot: Slot, history: np.ndarray, action: int, moves: MoveList) -> float:
     """Take one accepted action and return its reward. With assists, `moves` gets the single moves made."""
     rules = settings.rules
     source, target = signed(rules.source[byte(action)]), signed(rules.target[byte(action)])
@@ -107,7 +116,7 @@ def advance(settings: Record, slot: Record, history: np.ndarray, action: int, mo
 
 @subroutine
 def _play_assisted(
-    settings: Record, slot: Record, history: np.ndarray, source: int, target: int, moves: Record
+    settings: Settings, slot: Slot, history: np.ndarray, source: int, target: int, moves: MoveList
 ) -> None:
     home_before = slot.home
     play_choice(settings, slot, source, target, moves)

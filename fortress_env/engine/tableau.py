@@ -3,17 +3,17 @@
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
-from fortress_env.engine.jit import Record, inline, kernel, subroutine
+from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import LANES, copy_bytes, signed, stack_record
-from fortress_env.engine.records import ACES, FOUNDATION, NOWHERE, new_tableau, record
-from fortress_env.engine.rules import move
+from fortress_env.engine.records import ACES, FOUNDATION, NOWHERE, Rules, Tableau, new_tableau, record
+from fortress_env.engine.rules import is_built, move
 
 _new_order = stack_record(record([("start", np.int64, (LANES,)), ("cards", np.uint8, (CARD_COUNT,))]))
 _RANK = np.arange(CARD_COUNT, dtype=np.uint8) % RANK_COUNT
 
 
 @inline
-def clear(rules: Record, tableau: Record) -> None:
+def clear(rules: Rules, tableau: Tableau) -> None:
     copy_bytes(tableau.top, 0, rules.bare_top, 0, LANES)
     for pile in range(LANES):
         tableau.size[pile] = 0
@@ -21,7 +21,7 @@ def clear(rules: Record, tableau: Record) -> None:
 
 
 @inline
-def note_on_pile(tableau: Record, card: int, pile: int) -> None:
+def note_on_pile(tableau: Tableau, card: int, pile: int) -> None:
     depth = tableau.size[pile]
     tableau.place[card, 0] = pile
     tableau.place[card, 1] = depth
@@ -29,27 +29,27 @@ def note_on_pile(tableau: Record, card: int, pile: int) -> None:
 
 
 @inline
-def note_on_foundation(tableau: Record, card: int) -> None:
+def note_on_foundation(tableau: Tableau, card: int) -> None:
     tableau.place[card, 0] = FOUNDATION
     tableau.place[card, 1] = card % RANK_COUNT
 
 
 @inline
-def lay_on_pile(tableau: Record, card: int, pile: int) -> None:
+def lay_on_pile(tableau: Tableau, card: int, pile: int) -> None:
     tableau.under[card] = tableau.top[pile]
     tableau.top[pile] = card
     note_on_pile(tableau, card, pile)
 
 
 @inline
-def lay_on_foundation(tableau: Record, card: int) -> None:
+def lay_on_foundation(tableau: Tableau, card: int) -> None:
     tableau.under[card] = NOWHERE
     tableau.home |= 1 << signed(card)
     note_on_foundation(tableau, card)
 
 
 @inline
-def play(tableau: Record, source: int, target: int) -> None:
+def play(tableau: Tableau, source: int, target: int) -> None:
     """Play one legal single-card move."""
     # Without a branch, as no predictor can tell whether an agent's next card goes up.
     card, depth, up = tableau.top[source], signed(tableau.size[target]), signed(source == target)
@@ -62,7 +62,7 @@ def play(tableau: Record, source: int, target: int) -> None:
 
 
 @subroutine
-def load(rules: Record, tableau: Record, compact: np.ndarray) -> bool:
+def load(rules: Rules, tableau: Tableau, compact: np.ndarray) -> bool:
     """Lay out a compact observation. Any 104 bytes are safe: the result says if they are a position."""
     order = _new_order()
     clear(rules, tableau)
@@ -88,7 +88,8 @@ def load(rules: Record, tableau: Record, compact: np.ndarray) -> bool:
         tableau.size[pile] = 0
         for index in range(order.start[pile], order.start[pile + 1]):
             lay_on_pile(tableau, order.cards[index], pile)
-    return tableau.home & ~(tableau.home << 1 | ACES) == 0
+    # A card that is up must be an ace, or have the bit before it up too.
+    return (tableau.home & ~((tableau.home << 1) | ACES)) == 0
 
 
 @kernel
@@ -98,4 +99,21 @@ def first_invalid(book: np.ndarray, compacts: np.ndarray) -> int:
     for row in range(len(compacts)):
         if not load(book[0], tableau, compacts[row]):
             return row
+    return -1
+
+
+@kernel
+def first_unreachable(book: np.ndarray, compacts: np.ndarray) -> int:
+    """The first position with a card that lies deeper than any is dealt and yet is not built, or -1."""
+    rules, tableau = book[0], new_tableau()
+    for row in range(len(compacts)):
+        load(rules, tableau, compacts[row])
+        for card in range(CARD_COUNT):
+            pile, depth = tableau.place[card, 0], tableau.place[card, 1]
+            if (
+                pile < rules.columns
+                and depth >= rules.dealt_size[pile]
+                and not is_built(rules, tableau, card)
+            ):
+                return row
     return -1

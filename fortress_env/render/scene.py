@@ -7,7 +7,7 @@ from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import NO_NUMBER, Deal
 from fortress_env.games import Game
 from fortress_env.moves import legal_actions
-from fortress_env.notation import describe_action, pile_name, split_action, why_illegal
+from fortress_env.notation import describe_action, pile_name, why_illegal
 from fortress_env.position import Position
 from fortress_env.render.layout import Spot
 from fortress_env.render.theme import Tone
@@ -77,7 +77,7 @@ def ending_of(position: Position) -> str | None:
 def move_between(before: Position, action: int, after: Position) -> Move:
     """With assists, one action may have moved several cards."""
     game = before.game
-    source, target = split_action(game, action)
+    source, target = game.split(action)
     piles = zip(before.compact[::2], after.compact[::2], strict=True)
     cards = frozenset(card for card, (old, new) in enumerate(piles) if old != new)
     if len(cards) > 1:
@@ -90,7 +90,7 @@ def move_between(before: Position, action: int, after: Position) -> Move:
 
 def move_into(after: Position, action: int) -> Move:
     """As much of a legal move as can be told without the position before it."""
-    source, target = split_action(after.game, action)
+    source, target = after.game.split(action)
     if action == after.game.concede:
         return Move("concede")
     landed = () if source == target else after.piles[target][-1:]

@@ -13,11 +13,14 @@ from fortress_env.solver.api import (
     solve,
     solve_many,
 )
+from fortress_env.solver.probing import Probes, probe
+from fortress_env.solver.stages import tuned_weights
 from fortress_env.solver.workspace import Budget
 
 __all__ = [
     "Budget",
     "MostCards",
+    "Probes",
     "Solution",
     "Solutions",
     "Verdict",
@@ -25,7 +28,9 @@ __all__ = [
     "best_lines",
     "grade_moves",
     "most_cards",
+    "probe",
     "proven_winnable",
     "solve",
     "solve_many",
+    "tuned_weights",
 ]

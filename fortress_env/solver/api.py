@@ -9,15 +9,13 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import deal_compacts
-from fortress_env.engine.plain_moves import apply_actions
-from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
-from fortress_env.moves import card_moves
+from fortress_env.inputs import held_states, read_positions
 from fortress_env.solver import stages
-from fortress_env.solver.inputs import read_positions
 from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import NO_LINES, Budget, search_all
+from fortress_env.states import States
 
 _DEFAULT = Budget()
 # `winnable_only` skips what this leaves undecided, so changing it changes those streams.
@@ -121,23 +119,37 @@ def solve_many(
 def grade_moves(positions: Any, game: Game | str | None = None, *, budget: Budget = _DEFAULT) -> Verdicts:
     """The verdict after each action, as arrays of shape (positions, actions).
 
-    `winnable` marks the moves that keep the win. An action that moves no card is marked in none of them.
+    For `States` and environments these are their own actions, with their assists. `winnable` marks those
+    that keep the win. An action that moves no card is marked in none of them.
     """
+    if isinstance(positions, Iterator):
+        positions = list(positions)
     game, compacts = _read(positions, game, budget)
     codes = np.full((len(compacts), game.action_count), -1, np.int8)
-    for first in range(0, len(compacts), _POSITIONS_AT_ONCE):
-        parents = compacts[first : first + _POSITIONS_AT_ONCE]
-        results, _ = search_all(parents, game, stages.verdict_stages(game), budget)
-        moves = card_moves(parents, game)
-        lost = (results["verdict"] == UNWINNABLE)[:, None]
-        codes[first : first + len(parents)][moves & lost] = UNWINNABLE
-        rows, actions = np.nonzero(moves & ~lost)
-        children = parents[rows]
-        apply_actions(rulebook(game), children, np.ascontiguousarray(actions), children)
-        codes[first + rows, actions] = search_all(children, game, stages.verdict_stages(game), budget)[0][
-            "verdict"
-        ]
+    for rows, parents in _in_play(positions, game, compacts):
+        lost = _verdicts(compacts[rows], game, budget) == UNWINNABLE
+        among, actions, children = parents.expand()
+        grades, undecided = np.full(len(actions), UNWINNABLE), ~lost[among]
+        grades[undecided] = _verdicts(children.compacts[undecided], game, budget)
+        codes[rows[among], actions] = grades
     return Verdicts(codes)
+
+
+def _in_play(positions: Any, game: Game, compacts: np.ndarray) -> Iterator[tuple[np.ndarray, States]]:
+    """Some rows at a time, each under its own options; a bare position has the default ones."""
+    is_bare = np.ones(len(compacts), np.bool_)
+    for rows, states in held_states(positions):
+        is_bare[rows] = False
+        for first in range(0, len(rows), _POSITIONS_AT_ONCE):
+            yield rows[first : first + _POSITIONS_AT_ONCE], states[first : first + _POSITIONS_AT_ONCE]
+    bare = np.flatnonzero(is_bare)
+    for first in range(0, len(bare), _POSITIONS_AT_ONCE):
+        rows = bare[first : first + _POSITIONS_AT_ONCE]
+        yield rows, States.of(compacts[rows], game)
+
+
+def _verdicts(compacts: np.ndarray, game: Game, budget: Budget) -> np.ndarray:
+    return search_all(compacts, game, stages.verdict_stages(game), budget)[0]["verdict"]
 
 
 def most_cards(positions: Any, game: Game | str | None = None, *, budget: Budget = _DEFAULT) -> MostCards:
@@ -145,7 +157,7 @@ def most_cards(positions: Any, game: Game | str | None = None, *, budget: Budget
     game, compacts = _read(positions, game, budget)
     results, _ = search_all(compacts, game, stages.verdict_stages(game), budget)
     cards, proven = results["cards"].astype(np.int64), results["verdict"] != UNKNOWN
-    if stages.can_blur(game):
+    if game.building.has_alike_cards:
         rows = np.flatnonzero(results["verdict"] == UNWINNABLE)
         exact, _ = search_all(compacts[rows], game, stages.exhaustive_stages(game), budget)
         cards[rows], proven[rows] = np.maximum(cards[rows], exact["cards"]), exact["verdict"] != UNKNOWN
@@ -166,11 +178,10 @@ def best_lines(
 
 def proven_winnable(deals: np.ndarray, game: Game) -> np.ndarray:
     """The filter behind `winnable_only`."""
-    results, _ = search_all(deal_compacts(deals, game), game, stages.verdict_stages(game), _STREAM_BUDGET)
-    return results["verdict"] == WINNABLE
+    return _verdicts(deal_compacts(deals, game), game, _STREAM_BUDGET) == WINNABLE
 
 
 def _read(positions: Any, game: Game | str | None, budget: Budget) -> tuple[Game, np.ndarray]:
     if not isinstance(budget, Budget):
         raise FortressError(f"budget is a Budget, such as Budget(seconds=1), not {budget!r:.60}")
-    return read_positions(positions, game)
+    return read_positions(positions, game, guess_game=False)[:2]

@@ -1,11 +1,11 @@
-"""Puts a position's moves on the frontier, leaving out those that cannot matter."""
+"""Puts a position's moves on the frontier, leaving out those that `pruning` drops."""
 
 import numpy as np
 
-from fortress_env.engine.jit import Record, inline
+from fortress_env.engine.jit import inline
 from fortress_env.engine.keys import key_change
 from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, signed
-from fortress_env.engine.records import ALL_CARDS, FLOOR, MAX_PILES, new_rows
+from fortress_env.engine.records import ALL_CARDS, FLOOR, MAX_PILES, Rules, new_rows
 from fortress_env.engine.rules import (
     distinct_targets,
     empty_cells,
@@ -14,12 +14,12 @@ from fortress_env.engine.rules import (
     holds,
     next_up,
 )
-from fortress_env.engine.runs import carry_limit
+from fortress_env.engine.runs import carry_limit, fewest_moves, landings, leader, spare_columns
 from fortress_env.solver.abstraction import loose_cards, stand_ins
 from fortress_env.solver.frontier import push
-from fortress_env.solver.nodes import builds_in
 from fortress_env.solver.ordering import node_cost, pile_cost, run_length, space_cost
-from fortress_env.solver.structures import PRIORITIES
+from fortress_env.solver.pruning import is_early_split, is_second_move, useful_targets
+from fortress_env.solver.structures import PRIORITIES, Entry, Node, Search, Stage, Weights
 from fortress_env.solver.transpositions import is_surely_seen
 
 MOST_MOVES = 2 * MAX_PILES * MAX_PILES  # more than any position has
@@ -29,11 +29,11 @@ _ROOT_PRIORITY = PRIORITIES * 3 // 4
 
 @inline
 def expand(
-    search: Record,
-    stage: Record,
+    search: Search,
+    stage: Stage,
     entries: np.ndarray,
     seen: np.ndarray,
-    node: Record,
+    node: Node,
     index: int,
     just_moved: int,
 ) -> None:
@@ -41,7 +41,7 @@ def expand(
     rules, weights = search.rules, stage.weights
     rows, wanted = new_rows(), next_up(node)
     find_moves(rules, node, rows.legal)
-    loose = loose_cards(search, node, stage.sharp) if stage.lenient else 0
+    loose = loose_cards(search, node, stage.concrete) if stage.relaxed else 0
     sources = _sources(rules, node, rows.legal)
     cost = node_cost(search, weights, node) - search.root_cost if sources else 0
     while sources:
@@ -53,15 +53,11 @@ def expand(
             entry = _offer(search, weights, entries, node, index, cost, source, card, 1, 1 << signed(source))
             entry.card = lowest_bit(rising)
             rising &= rising - 1
-        piles = signed(rows.legal[source]) & ~(1 << signed(source))
-        singles, splits = piles, card != node.base[source]
-        if stage.pruned:
-            # Pruning: empty columns are all alike, and so are empty cells; the key cannot tell them apart.
-            piles = distinct_targets(node, card, piles)
-            # Pruning: wherever the card could go now, it could have gone in one move from the parent.
-            needless = (card == just_moved) | splits & stage.carries & _split_can_wait(rules, node, source)
-            singles = 0 if needless else piles
-        if not stage.blurred:
+        piles = useful_targets(stage, node, card, signed(rows.legal[source]) & ~(1 << signed(source)))
+        splits = card != node.base[source]
+        is_needless = is_second_move(stage, card, just_moved) | is_early_split(rules, stage, node, source)
+        singles = 0 if is_needless else piles
+        if not stage.abstract:
             singles = _unseen(search, seen, node, card, singles)
         if singles:
             split_cost = cost + weights.split * splits
@@ -71,21 +67,7 @@ def expand(
 
 
 @inline
-def _split_can_wait(rules: Record, node: Record, source: int) -> bool:
-    """Pruning, where runs turn over: whether moving only part of a run can be put off.
-
-    The two runs form one stretch of a suit, whose cards can slide to and fro between the two piles. The
-    rest of the tableau can tell how they are shared out only when one of them takes an empty column, or when
-    the run's base is bare and meets its other neighbour. Until either is possible, sliding changes nothing
-    that a later slide, or carrying the whole run, would not.
-    """
-    base = signed(node.base[source])
-    outside = rules.onto[base] & ~(1 << (base + 1 if node.top[source] > base else max(base - 1, 0)))
-    return rules.runs_turn_over & (lanes_in(node.top, outside) == 0)
-
-
-@inline
-def _unseen(search: Record, seen: np.ndarray, node: Record, card: int, piles: int) -> int:
+def _unseen(search: Search, seen: np.ndarray, node: Node, card: int, piles: int) -> int:
     """Looking a position up by its key costs far less than queueing, making and then dropping it."""
     unseen = 0
     while piles:
@@ -97,7 +79,7 @@ def _unseen(search: Record, seen: np.ndarray, node: Record, card: int, piles: in
 
 
 @inline
-def _sources(rules: Record, node: Record, legal: np.ndarray) -> int:
+def _sources(rules: Rules, node: Node, legal: np.ndarray) -> int:
     """The piles worth looking at. Leaving out the rest without branches pays where few cards can move."""
     if not rules.runs_turn_over:
         return lanes_in(node.top, ALL_CARDS)
@@ -109,10 +91,10 @@ def _sources(rules: Record, node: Record, legal: np.ndarray) -> int:
 
 @inline
 def _offer_runs(
-    search: Record,
-    weights: Record,
+    search: Search,
+    weights: Weights,
     entries: np.ndarray,
-    node: Record,
+    node: Node,
     index: int,
     cost: int,
     source: int,
@@ -122,59 +104,49 @@ def _offer_runs(
     rules, card, base = search.rules, node.top[source], node.base[source]
     length = run_length(base, card)
     if rules.runs_turn_over:
-        if piles:
-            _offer(search, weights, entries, node, index, cost, source, base, length, piles)
-        return
-    columns, cells = empty_columns(node), empty_cells(node)
-    for count in range(2, min(length, carry_limit(cells, columns)) + 1):
-        card = node.under[card]
-        piles = lanes_in(node.top, rules.onto[card] & ALL_CARDS) & rules.column_set
-        if (
-            card == base
-            and node.bed[source] != FLOOR
-            and count <= carry_limit(cells, columns & (columns - 1))
-        ):
-            piles |= columns & -columns
-        if piles:
+        # The whole run follows its top card, so the columns that take that card take the run.
+        if piles & rules.column_set:
             _offer(
-                search,
-                weights,
-                entries,
-                node,
-                index,
-                cost + weights.split * (card != base),
-                source,
-                card,
-                count,
-                piles,
+                search, weights, entries, node, index, cost, source, base, length, piles & rules.column_set
             )
+        return
+    cells, spares = empty_cells(node), spare_columns(rules, node)
+    for count in range(2, min(length, carry_limit(cells, spares)) + 1):
+        card = node.under[card]
+        tops = landings(rules, card, count, cells, spares)
+        if card != base:
+            tops &= ALL_CARDS  # an empty column is seldom worth part of a run
+        piles = distinct_targets(node, card, lanes_in(node.top, tops) & rules.column_set)
+        if piles:
+            split_cost = cost + weights.split * (card != base)
+            _offer(search, weights, entries, node, index, split_cost, source, card, count, piles)
 
 
 @inline
 def _offer(
-    search: Record,
-    weights: Record,
+    search: Search,
+    weights: Weights,
     entries: np.ndarray,
-    node: Record,
+    node: Node,
     index: int,
     cost: int,
     source: int,
     card: int,
     count: int,
     piles: int,
-) -> Record:
+) -> Entry:
     """Queue the moves of `card`, and what lies on it, to each of `piles`. Returns the last entry."""
-    rules, beds, wanted = search.rules, search.beds, next_up(node)
-    left, bed, base = node.under[card], node.bed[source], node.base[source]
-    cost += weights.dig * (beds.cards[bed] & wanted != 0) + weights.reveal * holds(wanted, left)
+    rules, supports, wanted = search.rules, search.supports, next_up(node)
+    left, support, base = node.under[card], node.support[source], node.base[source]
+    cost += weights.dig * ((supports.cards[support] & wanted) != 0) + weights.reveal * holds(wanted, left)
     cost += weights.follow * (source == node.source) - search.pile_costs[source]
     spaces = bit_count(empty_columns(node) | empty_cells(node)) + (left >= FLOOR)
     if left < FLOOR:
         if card == base:
-            base = beds.run_base[left]
-            bed = node.under[base]
-        cost += pile_cost(search, weights, bed, base, left)
-    first, last = (node.top[source], card) if rules.runs_turn_over else (card, node.top[source])
+            base = supports.run_base[left]
+            support = node.under[base]
+        cost += pile_cost(search, weights, support, base, left)
+    first, last = leader(rules, node.top[source], card), leader(rules, card, node.top[source])
     while True:
         target = byte(lowest_bit(piles))
         piles &= piles - 1
@@ -182,9 +154,11 @@ def _offer(
         if target == source:
             total = cost + weights.early_up + space_cost(weights, spaces)
         else:
-            bed, base = (onto, first) if onto >= FLOOR else (node.bed[target], node.base[target])
-            total = cost + pile_cost(search, weights, bed, base, last) - search.pile_costs[target]
-            total += weights.bury * (beds.cards[bed] & wanted != 0) + weights.build * builds_in(rules, count)
+            support, base = (onto, first) if onto >= FLOOR else (node.support[target], node.base[target])
+            total = cost + pile_cost(search, weights, support, base, last) - search.pile_costs[target]
+            total += weights.bury * ((supports.cards[support] & wanted) != 0) + weights.build * fewest_moves(
+                rules, count
+            )
             total += space_cost(weights, spaces - (onto >= FLOOR))
         entry = push(search.frontier, entries, _ROOT_PRIORITY + (total >> _COST_SHIFT))
         entry.parent, entry.source, entry.target, entry.card, entry.count = index, source, target, card, count

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from fortress_env.engine.jit import Record, inline
+from fortress_env.engine.jit import inline
 from fortress_env.engine.primitives import byte, lowest_bit, signed
-from fortress_env.solver.structures import PRIORITIES
+from fortress_env.solver.structures import PRIORITIES, Entry, Frontier
 
 _NONE = -1
 
 
 @inline
-def clear_frontier(frontier: Record) -> None:
+def clear_frontier(frontier: Frontier) -> None:
     for word in range(len(frontier.filled)):
         frontier.filled[word] = 0
     frontier.filled_words = frontier.used = 0
@@ -18,7 +18,7 @@ def clear_frontier(frontier: Record) -> None:
 
 
 @inline
-def push(frontier: Record, entries: np.ndarray, priority: int) -> Record:
+def push(frontier: Frontier, entries: np.ndarray, priority: int) -> Entry:
     """Add an entry, for the caller to fill in."""
     level = np.uint16(min(max(priority, 0), PRIORITIES - 1))
     index = frontier.free
@@ -37,7 +37,7 @@ def push(frontier: Record, entries: np.ndarray, priority: int) -> Record:
 
 
 @inline
-def pop(frontier: Record, entries: np.ndarray) -> Record:
+def pop(frontier: Frontier, entries: np.ndarray) -> Entry:
     """Take the best entry. It stays readable until the next `push`."""
     word = lowest_bit(frontier.filled_words)
     bit = lowest_bit(frontier.filled[word])

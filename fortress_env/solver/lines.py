@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fortress_env.engine.jit import Record, inline, kernel, subroutine
+from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import copy_record, signed
-from fortress_env.engine.records import MAX_SPELLED, new_move_list, new_position, new_tableau
+from fortress_env.engine.records import MAX_SPELLED, Position, Rules, new_move_list, new_position, new_tableau
 from fortress_env.engine.rules import holds, is_move, move, safe_source
 from fortress_env.engine.runs import append_move, spell_carry
 from fortress_env.engine.tableau import load
@@ -50,7 +50,7 @@ def _reverse_parents(nodes: np.ndarray, last: int) -> int:
 
 
 @subroutine
-def _shorten(rules: Record, start: Record, line: np.ndarray, length: int) -> int:
+def _shorten(rules: Rules, start: Position, line: np.ndarray, length: int) -> int:
     """Join two moves of a card into one, or none, wherever the moves between them allow it."""
     position = new_position()
     while True:
@@ -69,7 +69,7 @@ def _shorten(rules: Record, start: Record, line: np.ndarray, length: int) -> int
 
 
 @inline
-def _join_with_next(rules: Record, position: Record, line: np.ndarray, first: int, length: int) -> None:
+def _join_with_next(rules: Rules, position: Position, line: np.ndarray, first: int, length: int) -> None:
     origin, stop = signed(rules.source[line[first]]), signed(rules.target[line[first]])
     if origin == stop:
         return
@@ -85,10 +85,10 @@ def _join_with_next(rules: Record, position: Record, line: np.ndarray, first: in
                 if not holds(touched, origin):
                     line[first] = line[second] = _DROPPED
             elif not holds(touched, origin):  # the card can wait where it is
-                line[first], line[second] = _DROPPED, origin * rules.piles + end
+                line[first], line[second] = _DROPPED, rules.action[origin, end]
             elif is_clear and is_move(rules, position, origin, end):  # the card can go there at once
-                line[first], line[second] = origin * rules.piles + end, _DROPPED
+                line[first], line[second] = rules.action[origin, end], _DROPPED
             return
         if target == stop:
             return
-        touched |= 1 << source | 1 << target
+        touched |= (1 << source) | (1 << target)

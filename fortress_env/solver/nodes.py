@@ -1,26 +1,29 @@
 """Makes the position that a move leads to."""
 
-from fortress_env.engine.jit import Record, inline
+from fortress_env.engine.jit import inline
 from fortress_env.engine.keys import key_change, position_key
-from fortress_env.engine.primitives import byte, signed
+from fortress_env.engine.primitives import byte
 from fortress_env.engine.records import FLOOR, NOWHERE
-from fortress_env.engine.rules import move, safe_source, shift
-from fortress_env.solver.abstraction import blurred_key, surely_safe_source, swap_cards
+from fortress_env.engine.rules import move
+from fortress_env.engine.runs import carry, fewest_moves, leader
+from fortress_env.solver.abstraction import abstract_key, swap_cards
+from fortress_env.solver.pruning import forced_source
+from fortress_env.solver.structures import Entry, Node, Search, Stage
 
 
 @inline
-def _find_run(search: Record, node: Record, pile: int) -> None:
+def _find_run(search: Search, node: Node, pile: int) -> None:
     """Note the run on a pile whose top card has not moved in this search."""
     top = node.top[pile]
     if top >= FLOOR:
-        node.base[pile], node.bed[pile] = top, NOWHERE
+        node.base[pile], node.support[pile] = top, NOWHERE
     else:
-        node.base[pile] = search.beds.run_base[top]
-        node.bed[pile] = node.under[node.base[pile]]
+        node.base[pile] = search.supports.run_base[top]
+        node.support[pile] = node.under[node.base[pile]]
 
 
 @inline
-def make_root(search: Record, stage: Record, node: Record) -> None:
+def make_root(search: Search, stage: Stage, node: Node) -> None:
     for pile in range(search.rules.piles):
         _find_run(search, node, pile)
     node.key = position_key(node)
@@ -31,7 +34,7 @@ def make_root(search: Record, stage: Record, node: Record) -> None:
 
 
 @inline
-def _raise(search: Record, node: Record, source: int) -> None:
+def _raise(search: Search, node: Node, source: int) -> None:
     card = node.top[source]
     node.key ^= key_change(node, card, NOWHERE)
     move(node, source, source)
@@ -40,46 +43,29 @@ def _raise(search: Record, node: Record, source: int) -> None:
 
 
 @inline
-def _carry(search: Record, node: Record, source: int, target: int, card: int, count: int) -> None:
+def _carry(search: Search, node: Node, source: int, target: int, card: int, count: int) -> None:
     if node.top[target] >= FLOOR:
-        node.base[target] = node.top[source] if search.rules.runs_turn_over else card
-        node.bed[target] = node.top[target]
-    if search.rules.runs_turn_over:
-        for _ in range(count):
-            node.key ^= key_change(node, node.top[source], node.top[target])
-            move(node, source, target)
-    else:
-        node.key ^= key_change(node, card, node.top[target])
-        shift(node, source, target, card)
-    node.builds += builds_in(search.rules, count)
+        node.base[target] = leader(search.rules, node.top[source], card)
+        node.support[target] = node.top[target]
+    node.key ^= carry(search.rules, node, source, target, card, count)
+    node.builds += fewest_moves(search.rules, count)
     if card == node.base[source]:
         _find_run(search, node, source)
 
 
 @inline
-def builds_in(rules: Record, count: int) -> int:
-    """The fewest single moves that carry a run."""
-    return signed(count) if rules.runs_turn_over else 2 * signed(count) - 1
-
-
-@inline
-def _settle(search: Record, stage: Record, node: Record) -> None:
-    # Pruning: a safe card goes up at once. Any line that keeps it down works as well without it.
-    while stage.pruned:
-        source = (
-            surely_safe_source(search, node, stage.sharp)
-            if stage.lenient
-            else safe_source(search.rules, node)
-        )
+def _settle(search: Search, stage: Stage, node: Node) -> None:
+    while True:
+        source = forced_source(search, stage, node)
         if source < 0:
             break
         _raise(search, node, byte(source))
-    if stage.blurred:
-        node.key = blurred_key(search.rules, node, stage.sharp)
+    if stage.abstract:
+        node.key = abstract_key(search.rules, node, stage.concrete)
 
 
 @inline
-def make_child(search: Record, stage: Record, node: Record, entry: Record) -> None:
+def make_child(search: Search, stage: Stage, node: Node, entry: Entry) -> None:
     """Turn a copy of the entry's parent into the position after its move."""
     node.parent, node.source, node.target = entry.parent, entry.source, entry.target
     node.card, node.count = entry.card, entry.count

@@ -1,30 +1,30 @@
-"""One best-first search for all five games, run in stages and in short pieces over a batch."""
+"""One best-first search for every game, run in stages and in short pieces over a batch."""
 
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT
-from fortress_env.engine.jit import Record, inline, kernel, subroutine
+from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import bit_count, copy_record, signed
 from fortress_env.engine.records import FLOOR, NOWHERE, new_tableau
 from fortress_env.engine.tableau import load
 from fortress_env.solver.expand import MOST_MOVES, expand
 from fortress_env.solver.frontier import clear_frontier, pop
 from fortress_env.solver.nodes import make_child, make_root
-from fortress_env.solver.ordering import node_cost, survey_beds
-from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
+from fortress_env.solver.ordering import node_cost, survey_supports
+from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE, Result, Search, Stage
 from fortress_env.solver.transpositions import FIRST_SIZE, clear_seen, grow_seen, is_crowded, is_new
 
 # Why `run_batch` came back.
-FINISHED, OUT_OF_FUEL, LINE_READY = range(3)
-_START_FUEL = 16  # setting a search up takes about as long as this many moves
+FINISHED, PAUSED, LINE_READY = range(3)
+_START_COST = 16  # setting a search up takes about as long as this many moves
 
 
 @subroutine
-def _start(search: Record, stage: Record, nodes: np.ndarray, seen: np.ndarray, compact: np.ndarray) -> None:
+def _start(search: Search, stage: Stage, nodes: np.ndarray, seen: np.ndarray, compact: np.ndarray) -> None:
     tableau, root = new_tableau(), nodes[0]
     load(search.rules, tableau, compact)
     copy_record(root, tableau)  # the fields past the position get noise, which `make_root` replaces
-    survey_beds(search, stage.weights, root)
+    survey_supports(search, stage.weights, root)
     make_root(search, stage, root)
     clear_frontier(search.frontier)
     clear_seen(search, seen, FIRST_SIZE)
@@ -34,7 +34,7 @@ def _start(search: Record, stage: Record, nodes: np.ndarray, seen: np.ndarray, c
 
 
 @inline
-def _is_running(search: Record, entries: np.ndarray, limit: int) -> bool:
+def _is_running(search: Search, entries: np.ndarray, limit: int) -> bool:
     return (
         search.best_cards < CARD_COUNT
         and (search.frontier.filled_words != 0 or search.node_count == 0)
@@ -45,17 +45,17 @@ def _is_running(search: Record, entries: np.ndarray, limit: int) -> bool:
 
 @subroutine
 def _search(
-    search: Record,
-    stage: Record,
+    search: Search,
+    stage: Stage,
     nodes: np.ndarray,
     entries: np.ndarray,
     seen: np.ndarray,
     limit: int,
-    fuel: int,
+    allowance: int,
 ) -> int:
-    """Try moves until the stage is over or `fuel` of them are tried. Returns the fuel left."""
-    while fuel > 0 and _is_running(search, entries, limit):
-        fuel -= 1
+    """Try moves until the stage is over or `allowance` of them are tried. Returns the allowance left."""
+    while allowance > 0 and _is_running(search, entries, limit):
+        allowance -= 1
         index, just_moved = search.node_count, NOWHERE
         node = nodes[np.uint32(index)]
         if index:
@@ -73,24 +73,24 @@ def _search(
         if bit_count(node.home) > search.best_cards:
             search.best, search.best_cards = index, bit_count(node.home)
         expand(search, stage, entries, seen, node, index, just_moved)
-    return fuel
+    return allowance
 
 
 @inline
-def _conclude(search: Record, stage: Record, result: Record, nodes: np.ndarray) -> bool:
+def _conclude(search: Search, stage: Stage, result: Result, nodes: np.ndarray) -> bool:
     """Add a finished stage to the result, and say whether it got more cards up than those before."""
     result.positions += search.node_count
     if search.best_cards == CARD_COUNT:
-        result.verdict = UNKNOWN if stage.lenient else WINNABLE
-    elif search.frontier.filled_words == 0 and (stage.lenient or not stage.blurred):
+        result.verdict = UNKNOWN if stage.relaxed else WINNABLE
+    elif search.frontier.filled_words == 0 and (stage.relaxed or not stage.abstract):
         result.verdict = UNWINNABLE
-    if stage.lenient or search.best_cards <= result.cards:
+    if stage.relaxed or search.best_cards <= result.cards:
         return False
     result.cards, result.builds = search.best_cards, nodes[search.best].builds
     result.delay, index = 0, search.best
     while index:
         node, parent = nodes[index], nodes[nodes[index].parent]
-        lifted = node.card == parent.base[node.source] and parent.bed[node.source] < FLOOR
+        lifted = node.card == parent.base[node.source] and parent.support[node.source] < FLOOR
         result.delay = 0 if lifted or node.home != parent.home else result.delay + 1
         index = signed(node.parent)
     return True
@@ -106,7 +106,7 @@ def run_batch(
     seen: np.ndarray,
     compacts: np.ndarray,
     results: np.ndarray,
-    fuel: int,
+    allowance: int,
 ) -> tuple[int, int]:
     """Go on solving rows. Returns why it stopped, and the row that this concerns."""
     job, search = jobs[0], searches[0]
@@ -115,11 +115,11 @@ def run_batch(
         if not job.searching:
             _start(search, stage, nodes, seen, compacts[row])
             job.searching = True
-            fuel -= _START_FUEL
+            allowance -= _START_COST
         limit = min(stage.limit, job.budget - result.positions, len(nodes))
-        fuel = _search(search, stage, nodes, entries, seen, limit, fuel)
+        allowance = _search(search, stage, nodes, entries, seen, limit, allowance)
         if _is_running(search, entries, limit) and not job.out_of_time:
-            return OUT_OF_FUEL, row
+            return PAUSED, row
         improved = _conclude(search, stage, result, nodes)
         job.searching = False
         job.stage += 1

@@ -7,10 +7,9 @@ from importlib import resources
 
 import numpy as np
 
-from fortress_env.cards import CARD_COUNT
 from fortress_env.engine.records import ACES
-from fortress_env.engine.rulebook import rulebook
 from fortress_env.games import Game
+from fortress_env.solver.pruning import sound_switches
 from fortress_env.solver.structures import STAGE
 
 Weights = Mapping[str, int]
@@ -20,31 +19,33 @@ UNLIMITED = 2**62
 @functools.cache
 def tuned_weights(game: Game, aim: str) -> Weights:
     """Move ordering for finding any win soon (`fast`), or a win with few moves (`short`)."""
-    return json.loads(resources.files(__package__).joinpath("weights.json").read_text())[game.building.name][
-        aim
-    ]
+    stored = json.loads(resources.files(__package__).joinpath("weights.json").read_text())
+    return stored[game.building.name][aim]
 
 
 def stage(
+    game: Game,
     weights: Weights,
     limit: int = UNLIMITED,
     *,
     carries: bool = False,
-    blurred: bool = False,
-    lenient: bool = False,
-    sharp_ranks: int = 0,
-    pruned: bool = True,
+    abstract: bool = False,
+    relaxed: bool = False,
+    concrete_ranks: int = 0,
+    pruning: int | None = None,
 ) -> np.ndarray:
-    made = np.zeros(1, STAGE)
+    """One search. `pruning` picks among the switches that are sound in the game; by default, all."""
+    made, switches = np.zeros(1, STAGE), sound_switches(game) & (-1 if pruning is None else pruning)
     for name, weight in weights.items():
         made["weights"][name] = weight
-    made["limit"], made["sharp"], made["pruned"] = limit, ACES * (2**sharp_ranks - 1), pruned
-    made["carries"], made["blurred"], made["lenient"] = carries, blurred or lenient, lenient
+    made["limit"], made["concrete"], made["pruning"] = limit, ACES * (2**concrete_ranks - 1), switches
+    made["carries"], made["abstract"], made["relaxed"] = carries, abstract or relaxed, relaxed
     return made
 
 
-def can_blur(game: Game) -> bool:
-    return len(set(rulebook(game)["kind"][0, :CARD_COUNT])) < CARD_COUNT
+def brief_stage(game: Game, weights: Weights, limit: int) -> np.ndarray:
+    """The quickest way to a win."""
+    return stage(game, weights, limit, carries=True, abstract=game.building.has_alike_cards)
 
 
 def _in_order(*stages: np.ndarray) -> np.ndarray:
@@ -54,35 +55,41 @@ def _in_order(*stages: np.ndarray) -> np.ndarray:
 @functools.cache
 def verdict_stages(game: Game) -> np.ndarray:
     fast, short = tuned_weights(game, "fast"), tuned_weights(game, "short")
-    if not can_blur(game):
-        return stage(fast, carries=True)
+    if not game.building.has_alike_cards:
+        return _in_order(
+            stage(game, fast, 50_000, carries=True),
+            stage(game, short, 50_000, carries=True),  # for a roomy board, on which the first may only wander
+            stage(game, fast, carries=True),
+        )
     return _in_order(
-        stage(fast, 2_000, carries=True, blurred=True),
-        stage(short, 4_000, carries=True, blurred=True),  # another ordering is seldom stuck in the same place
-        stage(fast, 1_000_000, lenient=True),
-        stage(fast, 500_000, carries=True, blurred=True),
-        stage(fast, 1_000_000, lenient=True, sharp_ranks=4),
-        stage(short, 1_000_000, carries=True, blurred=True, sharp_ranks=5),
-        stage(fast, 2_000_000, lenient=True, sharp_ranks=7),
-        stage(fast),
+        stage(game, fast, 2_000, carries=True, abstract=True),
+        stage(
+            game, short, 4_000, carries=True, abstract=True
+        ),  # another ordering is seldom stuck in the same place
+        stage(game, fast, 1_000_000, relaxed=True),
+        stage(game, fast, 500_000, carries=True, abstract=True),
+        stage(game, fast, 1_000_000, relaxed=True, concrete_ranks=4),
+        stage(game, short, 1_000_000, carries=True, abstract=True, concrete_ranks=5),
+        stage(game, fast, 2_000_000, relaxed=True, concrete_ranks=7),
+        stage(game, fast),
     )
 
 
 @functools.cache
 def short_stages(game: Game) -> np.ndarray:
     """A brief try for a shorter win, once a position is known to have one."""
-    return stage(tuned_weights(game, "short"), 20_000, carries=True, blurred=can_blur(game))
+    return brief_stage(game, tuned_weights(game, "short"), 20_000)
 
 
 @functools.cache
 def exhaustive_stages(game: Game) -> np.ndarray:
     """The plain search, which on a lost position visits everything."""
-    return stage(tuned_weights(game, "fast"), carries=not can_blur(game))
+    return stage(game, tuned_weights(game, "fast"), carries=not game.building.has_alike_cards)
 
 
 @functools.cache
 def far_line_stages(game: Game) -> np.ndarray:
-    """A brief try for a line that gets many cards up; complete unless the game can be blurred."""
-    if not can_blur(game):
+    """A brief try for a line that gets many cards up; complete unless some cards are alike."""
+    if not game.building.has_alike_cards:
         return exhaustive_stages(game)
-    return stage(tuned_weights(game, "fast"), 50_000, carries=True, blurred=True)
+    return brief_stage(game, tuned_weights(game, "fast"), 50_000)

@@ -1,10 +1,22 @@
 """The solver's records."""
 
+from typing import Any, TypeAlias
+
 import numpy as np
 
 from fortress_env.engine.records import CODES, MAX_PILES, RULES, position_fields, record
 
 UNWINNABLE, WINNABLE, UNKNOWN = range(3)
+
+# For annotations: one element of an array of the record of that name.
+Node: TypeAlias = Any
+Entry: TypeAlias = Any
+Weights: TypeAlias = Any
+Stage: TypeAlias = Any
+Supports: TypeAlias = Any
+Frontier: TypeAlias = Any
+Search: TypeAlias = Any
+Result: TypeAlias = Any
 
 _MOVE_FIELDS = [
     ("parent", np.int32),
@@ -14,13 +26,13 @@ _MOVE_FIELDS = [
     ("count", np.uint8),
 ]
 
-# Each pile is a *run* of built cards from `base` to `top`, on a *bed*: a floor, or a card that has not
+# Each pile is a *run* of built cards from `base` to `top`, on a *support*: a floor, or a card that has not
 # moved since the search began. So whatever lies below a run is known from the start. 128 bytes.
 NODE = record(
     [
         *position_fields("node"),
         ("base", np.uint8, (MAX_PILES,)),
-        ("bed", np.uint8, (MAX_PILES,)),  # NOWHERE for an empty pile
+        ("support", np.uint8, (MAX_PILES,)),  # NOWHERE for an empty pile
         ("key", np.int64),
         *_MOVE_FIELDS,
         ("builds", np.int64),  # single moves so far, those to the foundations apart
@@ -64,17 +76,17 @@ STAGE = record(
     [
         ("weights", WEIGHTS),
         ("limit", np.int64),  # positions
-        ("sharp", np.int64),  # the cards that a blurred search still tells apart: all up to some rank
+        ("concrete", np.int64),  # the cards that an abstract search still tells apart: all up to some rank
         ("carries", np.bool_),  # also move several cards at once
-        ("blurred", np.bool_),  # shortcut: take built cards of one kind for each other
-        ("lenient", np.bool_),  # makes a blurred search complete; see `blurring`
-        ("pruned", np.bool_),  # off only to test the pruning
+        ("abstract", np.bool_),  # shortcut: take built cards of one kind for each other
+        ("relaxed", np.bool_),  # makes an abstract search complete; see `abstraction`
+        ("pruning", np.uint8),  # the switches of `pruning.py` that are on
     ]
 )
 
 PRIORITIES = 64 * 64
 
-BEDS = record(
+SUPPORTS = record(
     [
         *((name, np.int64, (CODES,)) for name in ("cards", "run_cost", "card_cost", "rank_cost")),
         *((name, np.uint8, (CODES,)) for name in ("lowest", "height", "low_cards", "run_base")),
@@ -95,7 +107,7 @@ FRONTIER = record(
 SEARCH = record(
     [
         ("rules", RULES),
-        ("beds", BEDS),
+        ("supports", SUPPORTS),
         ("frontier", FRONTIER),
         ("pile_costs", np.int64, (MAX_PILES,)),
         ("last_costed", NODE),

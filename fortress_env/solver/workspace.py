@@ -22,7 +22,7 @@ NO_LINES = CARD_COUNT + 1
 _LEAST_MEGABYTES = 16
 _TABLE_SHARE = 0.75  # of the memory cap; the rest is left for the interpreter and the results
 _ENTRIES_PER_NODE = 3
-_FUEL = 20_000  # moves between two looks at the clock: a few milliseconds
+_MOVES_A_SLICE = 20_000  # moves between two looks at the clock: a few milliseconds
 _LONGEST_LINE = 1 << 16
 
 
@@ -91,7 +91,7 @@ def search_all(
     timed_row, row_began = -1, 0.0
     while True:
         piece_began = time.perf_counter()
-        reason, row = run_batch(job, *tables, compacts, results, _FUEL)
+        reason, row = run_batch(job, *tables, compacts, results, _MOVES_A_SLICE)
         if reason == FINISHED:
             return results, lines
         raise_if_cancelled()

@@ -48,9 +48,9 @@ def test_the_solver_agrees_with_the_unpruned_search(game):
     [
         {},
         {"carries": True},
-        {"blurred": True, "carries": True},
-        {"lenient": True},
-        {"lenient": True, "sharp_ranks": 4},
+        {"abstract": True, "carries": True},
+        {"relaxed": True},
+        {"relaxed": True, "concrete_ranks": 4},
     ],
 )
 def test_no_single_stage_contradicts_it(game, switches):

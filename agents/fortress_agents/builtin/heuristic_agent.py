@@ -3,18 +3,20 @@
 import functools
 import json
 from importlib import resources
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fortress_agents.builtin.choosing import ChoosingAgent
-from fortress_env.batch import Batch
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.assists import play_choice
-from fortress_env.engine.jit import Record, inline, kernel
+from fortress_env.engine.jit import inline, kernel
 from fortress_env.engine.primitives import bit_count, copy_record, lowest_bit, signed
-from fortress_env.engine.records import ALL_CARDS, FLOOR, new_move_list, new_tableau, record
+from fortress_env.engine.records import ALL_CARDS, FLOOR, Rules, Tableau, new_move_list, new_tableau, record
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built, next_up
+from fortress_env.engine.runs import leader
 from fortress_env.games import Game
+from fortress_env.states import States
 
 FEATURES = (
     "card_up",
@@ -45,6 +47,7 @@ FEATURES = (
     "dead_end",
 )
 WEIGHTS = record([(name, np.float64) for name in FEATURES])
+_Weights: TypeAlias = Any
 
 
 @functools.cache
@@ -54,15 +57,14 @@ def tuned_weights(game: Game) -> tuple[float, ...]:
 
 
 class HeuristicAgent(ChoosingAgent):
-    def choose(self, games: Batch, episodes: np.ndarray) -> np.ndarray:
-        return best_choices(games, np.array(tuned_weights(self.game)))
+    def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
+        return best_choices(states, np.array(tuned_weights(self.game)))
 
 
-def best_choices(games: Batch, weights: np.ndarray) -> np.ndarray:
-    choices = np.full(games.size, games.game.concede)
-    _choose(
-        games.config, games.slots, np.array(weights, np.float64).reshape(len(FEATURES)).view(WEIGHTS), choices
-    )
+def best_choices(states: States, weights: np.ndarray) -> np.ndarray:
+    choices = np.full(len(states), states.game.concede)
+    named = np.array(weights, np.float64).reshape(len(FEATURES)).view(WEIGHTS)
+    _choose(states.config, states.slots, named, choices)
     return choices
 
 
@@ -80,11 +82,11 @@ def _choose(config: np.ndarray, slots: np.ndarray, weights: np.ndarray, choices:
                 play_choice(settings, after, source, target, moves)
                 score = _score(settings.rules, weights[0], after)
                 if score > best:
-                    best, choices[row] = score, source * settings.rules.piles + target
+                    best, choices[row] = score, settings.rules.action[source, target]
 
 
 @inline
-def _score(rules: Record, weights: Record, tableau: Record) -> float:
+def _score(rules: Rules, weights: _Weights, tableau: Tableau) -> float:
     if tableau.home == ALL_CARDS:
         return np.inf
     columns, cells = bit_count(empty_columns(tableau)), bit_count(empty_cells(tableau))
@@ -105,25 +107,24 @@ def _score(rules: Record, weights: Record, tableau: Record) -> float:
         top = signed(tableau.top[pile])
         if top < FLOOR:
             base = _run_base(rules, tableau, top)
-            leader = top if rules.runs_turn_over else base
-            if rules.onto[leader] & tops:
+            parents = rules.onto[leader(rules, top, base)] & ALL_CARDS
+            if parents & tops:
                 joins += 1
-                score += weights.run_can_join + weights.run_can_join_and_empty * (
-                    tableau.under[base] >= FLOOR
-                )
-            score += weights.parent_one_run_down * (rules.onto[leader] & one_run_down & ALL_CARDS != 0)
+                empties = tableau.under[base] >= FLOOR
+                score += weights.run_can_join + weights.run_can_join_and_empty * empties
+            score += weights.parent_one_run_down * ((parents & one_run_down) != 0)
     return score + weights.dead_end * (joins + columns + cells == 0)
 
 
 @inline
-def _run_base(rules: Record, tableau: Record, card: int) -> int:
+def _run_base(rules: Rules, tableau: Tableau, card: int) -> int:
     while is_built(rules, tableau, card):
         card = signed(tableau.under[card])
     return card
 
 
 @inline
-def _column_score(rules: Record, weights: Record, tableau: Record, pile: int) -> float:
+def _column_score(rules: Rules, weights: _Weights, tableau: Tableau, pile: int) -> float:
     wanted = next_up(tableau)
     score, cards_above, runs_above = 0.0, 0, 0
     top = signed(tableau.top[pile])
@@ -144,21 +145,22 @@ def _column_score(rules: Record, weights: Record, tableau: Record, pile: int) ->
 
 
 @inline
-def _run_score(rules: Record, weights: Record, tableau: Record, base: int, top: int, buried: bool) -> float:
+def _run_score(rules: Rules, weights: _Weights, tableau: Tableau, base: int, top: int, buried: bool) -> float:
     base_rank, top_rank = base % RANK_COUNT, top % RANK_COUNT
     below, lowest, card = 0, CARD_COUNT, signed(tableau.under[base])
     if card >= FLOOR:
         return weights.run + weights.rank_on_floor * base_rank / RANK_COUNT
     while card < FLOOR:
-        below, lowest, card = below | 1 << card, min(lowest, card % RANK_COUNT), signed(tableau.under[card])
+        below, lowest, card = below | (1 << card), min(lowest, card % RANK_COUNT), signed(tableau.under[card])
+    lower_in_suit = (1 << base) - (1 << (base - base_rank))
     length = abs(top_rank - base_rank) + 1
     over_lower = min(max(max(base_rank, top_rank) - lowest, 0), length)
     return (
         weights.run
         + weights.long_buried_run * (buried and length > 1)
         + weights.rising_run * (top_rank > base_rank)
-        + weights.run_over_lower_in_suit * (below & (1 << base) - (1 << base - base_rank) != 0)
-        + weights.run_over_its_parent * (below & rules.onto[base] != 0)
+        + weights.run_over_lower_in_suit * ((below & lower_in_suit) != 0)
+        + weights.run_over_its_parent * ((below & rules.onto[base]) != 0)
         + weights.run_over_lower * (over_lower > 0)
         + weights.card_over_lower * over_lower
     )

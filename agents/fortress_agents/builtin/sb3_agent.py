@@ -8,10 +8,10 @@ from sb3_contrib import MaskablePPO
 
 from fortress_agents.builtin.choosing import ChoosingAgent
 from fortress_agents.protocol import Agent
-from fortress_env.batch import Batch
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.options import Options
+from fortress_env.states import States
 
 
 class Sb3Agent:
@@ -30,14 +30,8 @@ class AssistedSb3Agent(ChoosingAgent):
     def __init__(self, chooser: Sb3Agent) -> None:
         self._chooser = chooser
 
-    def choose(self, games: Batch, episodes: np.ndarray) -> np.ndarray:
-        report = games.look()
-        observations = report.observations
-        if self._chooser.observation != self.observation:
-            viewer = Batch(self.game, games.size, Options(observation=self._chooser.observation))
-            viewer.start(np.arange(games.size), observations, 0)
-            observations = viewer.look().observations
-        return self._chooser.act(observations, report.masks.view(np.bool_), episodes)
+    def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
+        return self._chooser.act(states.observe(self._chooser.observation), states.masks, episodes)
 
 
 def load_sb3_agent(path: Path, game: Game, assisted: bool) -> Agent:

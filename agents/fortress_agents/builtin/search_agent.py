@@ -10,12 +10,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fortress_agents.builtin.choosing import choice_batch, position_keys, successors
+from fortress_agents.builtin.choosing import CHOICES
 from fortress_agents.builtin.policy_agent import PolicyAgent
 from fortress_agents.network.model import Network
-from fortress_env.batch import Batch
-from fortress_env.deals import NO_NUMBER
 from fortress_env.games import Game
+from fortress_env.states import Spelled, States
 
 EVALUATIONS_PER_CHOICE = 200
 _DIVES_PER_CHOICE = 400  # a dive through known positions costs no evaluation, so dives need their own limit
@@ -91,12 +90,17 @@ class SearchAgent(PolicyAgent):
 
     def reset(self, game: Game, seeds: np.ndarray) -> None:
         super().reset(game, seeds)
-        self._trees = [_Tree() for _ in seeds]
+        self._trees: dict[int, _Tree] = {}
 
-    def choose(self, games: Batch, episodes: np.ndarray) -> np.ndarray:
+    def begin(self, compacts: np.ndarray, episodes: np.ndarray) -> Spelled:
+        for episode in episodes.tolist():
+            self._trees[episode] = _Tree()
+        return super().begin(compacts, episodes)
+
+    def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
         trees = [self._trees[episode] for episode in episodes.tolist()]
-        keys = position_keys(games).tolist()
-        roots = [tree.node(*place) for tree, *place in zip(trees, keys, games.compacts(), strict=True)]
+        places = zip(trees, states.keys.tolist(), states.observations, strict=True)
+        roots = [tree.node(key, compact) for tree, key, compact in places]
         searches = [(tree, tree.search(root)) for tree, root in zip(trees, roots, strict=True)]
         rounds = 0
         while asking := [(tree, search, node) for tree, search in searches if (node := next(search, None))]:
@@ -105,38 +109,24 @@ class SearchAgent(PolicyAgent):
         self.most_evaluations = max(self.most_evaluations, rounds)
 
         # The tree may know a position with its columns in another order, so choices are matched by key.
-        children = successors(games)
-        choice_to = dict(
-            zip(
-                zip(children.parents.tolist(), children.keys.tolist(), strict=True),
-                children.choices.tolist(),
-                strict=True,
-            )
-        )
-        choices = np.array(
-            [
-                choice_to.get((row, tree.next_key(root)), -1)
-                for row, (tree, root) in enumerate(zip(trees, roots, strict=True))
-            ]
-        )
+        wanted = [tree.next_key(root) for tree, root in zip(trees, roots, strict=True)]
+        parents, actions, children = states.expand()
+        choices = np.full(len(states), -1)
+        for parent, action, key in zip(parents.tolist(), actions, children.keys.tolist(), strict=True):
+            if key == wanted[parent]:
+                choices[parent] = action
         if (lost := choices < 0).any():  # no hope is left, so play on for the cards
-            choices[lost] = self.logits(games.select(lost)).argmax(axis=1)
+            choices[lost] = self.logits(states[lost]).argmax(axis=1)
         return choices
 
     def _evaluate(self, requests: list[tuple[_Tree, _Node]]) -> None:
-        games = choice_batch(self.game, len(requests))
-        games.start(np.arange(games.size), np.array([node.compact for _, node in requests]), NO_NUMBER)
-        children = successors(games)
-        logits = self.logits(games)[children.parents, children.choices].tolist()
-        won, stuck = (
-            children.report.won.tolist(),
-            (children.report.terminated & ~children.report.won).tolist(),
-        )
+        states = States.of(np.array([node.compact for _, node in requests]), self.game, **CHOICES)
+        parents, actions, children = states.expand()
+        logits = self.logits(states)[parents, actions].tolist()
+        compacts, won, stuck = children.observations, children.won, children.ended & ~children.won
         found: list[list[tuple[float, _Node]]] = [[] for _ in requests]
-        for row, (parent, key) in enumerate(
-            zip(children.parents.tolist(), children.keys.tolist(), strict=True)
-        ):
-            compact = children.report.observations[row].copy()
-            found[parent].append((logits[row], requests[parent][0].node(key, compact, won[row], stuck[row])))
+        for row, (parent, key) in enumerate(zip(parents.tolist(), children.keys.tolist(), strict=True)):
+            child = requests[parent][0].node(key, compacts[row].copy(), bool(won[row]), bool(stuck[row]))
+            found[parent].append((logits[row], child))
         for (_, node), own in zip(requests, found, strict=True):
             node.children = own

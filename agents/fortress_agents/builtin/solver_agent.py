@@ -1,24 +1,15 @@
 """Plays the solver's line: a win, or else the most cards that it found a way to put up."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from fortress_agents.protocol import GIVE_UP
-from fortress_env.games import Game
+from fortress_agents.builtin.planning import PlanningAgent
+from fortress_env.games import STEP_LIMIT
 from fortress_env.solver import best_lines
+from fortress_env.states import Spelled
 
 
-class SolverAgent:
-    observation = "compact"
-
-    def reset(self, game: Game, seeds: np.ndarray) -> None:
-        self._game = game
-        self._lines: dict[int, Iterator[int]] = {}
-
-    def act(self, observations: np.ndarray, masks: np.ndarray, episodes: np.ndarray) -> np.ndarray:
-        listed = episodes.tolist()
-        if new := [row for row, episode in enumerate(listed) if episode not in self._lines]:
-            for row, line in zip(new, best_lines(observations[new], self._game), strict=True):
-                self._lines[listed[row]] = iter(line)
-        return np.array([next(self._lines[episode], GIVE_UP) for episode in listed])
+class SolverAgent(PlanningAgent):
+    def begin(self, compacts: np.ndarray, episodes: np.ndarray) -> Spelled:
+        lines = [bytes(line[:STEP_LIMIT]) for line in best_lines(compacts, self.game)]
+        padded = np.frombuffer(b"".join(line.ljust(STEP_LIMIT) for line in lines), np.uint8)
+        return Spelled(padded.reshape(len(lines), STEP_LIMIT), np.array([len(line) for line in lines]))

@@ -4,19 +4,18 @@ A *token* is a stretch of built cards of one suit. Its features are facts of the
 no suit and no column, which is what makes the network equivariant.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
-from fortress_env.engine.jit import Record, inline, kernel, subroutine
+from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import bit_count, lowest_bit, signed, stack_record
-from fortress_env.engine.records import ALL_CARDS, CELL, CODES, FLOOR, new_tableau, record
-from fortress_env.engine.rulebook import rulebook
+from fortress_env.engine.records import ACES, ALL_CARDS, CELL, CODES, FLOOR, Rules, Tableau, record
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built, is_safe_up, next_up
-from fortress_env.engine.runs import carried
-from fortress_env.engine.tableau import load
+from fortress_env.engine.runs import carried, leader
 from fortress_env.games import Game
+from fortress_env.states import States
 
 FEATURE_COUNT = 80
 MOVE_FEATURE_COUNT = 12
@@ -27,6 +26,7 @@ SELF, UNDER, OVER, PILE_TOP, NEXT_IN_SUIT, PREVIOUS_IN_SUIT, PARENTS, CHILDREN, 
 MOVE_LINK_COUNT = 4
 _NEVER = 99
 
+_Survey: TypeAlias = Any
 _new_survey = stack_record(
     record(
         [
@@ -51,12 +51,16 @@ class Encoding(NamedTuple):
     move_action: np.ndarray
 
 
-def encode(compacts: np.ndarray, masks: np.ndarray, game: Game) -> Encoding:
-    """For checked compact observations, and the card moves that their masks allow."""
-    move_board, move_action = map(
-        np.ascontiguousarray, np.nonzero(masks.reshape(len(compacts), game.action_count)[:, :-1])
-    )
-    most, moves = CARD_COUNT * len(compacts), len(move_board)
+def link_count(game: Game) -> int:
+    """Where no two cards build alike, a token's parents and children are its neighbours in suit."""
+    return LINK_COUNT if game.building.has_alike_cards else PARENTS
+
+
+def encode(states: States, masks: np.ndarray) -> Encoding:
+    """The states, and the card moves that `masks` allows."""
+    masks = masks.reshape(len(states), states.game.action_count)
+    move_board, move_action = map(np.ascontiguousarray, np.nonzero(masks[:, :-1]))
+    most, moves = CARD_COUNT * len(states), len(move_board)
     tokens = (
         np.zeros((most, FEATURE_COUNT), np.float32),
         np.empty((most, LINK_COUNT), np.int64),
@@ -67,15 +71,15 @@ def encode(compacts: np.ndarray, masks: np.ndarray, game: Game) -> Encoding:
         np.zeros((moves, MOVE_FEATURE_COUNT), np.float32),
         np.empty((moves, MOVE_LINK_COUNT), np.int64),
     )
-    count = _encode(rulebook(game), compacts, *tokens, *per_move, move_board, move_action)
+    count = _encode(states.config, states.slots, *tokens, *per_move, move_board, move_action)
     features, links, groups, board = (array[:count] for array in tokens)
     return Encoding(features, links, groups, board, *per_move, move_board, move_action)
 
 
 @kernel
 def _encode(
-    book: np.ndarray,
-    compacts: np.ndarray,
+    config: np.ndarray,
+    slots: np.ndarray,
     features: np.ndarray,
     links: np.ndarray,
     groups: np.ndarray,
@@ -85,10 +89,10 @@ def _encode(
     move_board: np.ndarray,
     move_action: np.ndarray,
 ) -> int:
-    rules, tableau, survey = book[0], new_tableau(), _new_survey()
+    rules, survey = config[0].rules, _new_survey()
     count = move = 0
-    for row in range(len(compacts)):
-        load(rules, tableau, compacts[row])
+    for row in range(len(slots)):
+        tableau = slots[row]
         count = _find_tokens(rules, tableau, survey, count)
         _find_loosening_rounds(rules, tableau, survey)
         bases = survey.bases
@@ -106,7 +110,7 @@ def _encode(
 
 
 @subroutine
-def _find_tokens(rules: Record, tableau: Record, survey: Record, count: int) -> int:
+def _find_tokens(rules: Rules, tableau: Tableau, survey: _Survey, count: int) -> int:
     """For each card: its token, that token's two ends, and how many tokens lie over and under it."""
     for code in range(CODES):
         survey.token[code], survey.cover[code] = NO_TOKEN, _NEVER
@@ -132,7 +136,7 @@ def _find_tokens(rules: Record, tableau: Record, survey: Record, count: int) -> 
 
 
 @subroutine
-def _find_loosening_rounds(rules: Record, tableau: Record, survey: Record) -> None:
+def _find_loosening_rounds(rules: Rules, tableau: Tableau, survey: _Survey) -> None:
     """How long a chain of "this must come off first" each token heads, if building never covered a card.
 
     It uses no empty pile. It is a property of the layout: no move is made.
@@ -158,11 +162,11 @@ def _find_loosening_rounds(rules: Record, tableau: Record, survey: Record) -> No
             follows = low % RANK_COUNT == 0 or holds(up_before, low - 1)
             rises = follows and (top == low or not holds(waiting_before, base))
             up |= cards * rises
-            leader = top if rules.runs_turn_over else base
-            if holds(waiting, base) and (rises or rules.onto[leader] & before & ~cards & ~survey.below[top]):
+            parents = rules.onto[leader(rules, top, base)] & before & ~cards & ~survey.below[top]
+            if holds(waiting, base) and (rises or parents):
                 waiting ^= 1 << base
                 survey.loosens[base] = number
-                showing |= (1 << signed(tableau.under[base]) | 1 << base) & ALL_CARDS
+                showing |= ((1 << signed(tableau.under[base])) | (1 << base)) & ALL_CARDS
         if waiting == waiting_before and up == up_before:
             break
 
@@ -181,10 +185,10 @@ def _number(out: np.ndarray, at: int, value: float) -> int:
 
 
 @subroutine
-def _describe_token(rules: Record, tableau: Record, survey: Record, base: int, out: np.ndarray) -> None:
+def _describe_token(rules: Rules, tableau: Tableau, survey: _Survey, base: int, out: np.ndarray) -> None:
     top, below = survey.top[base], survey.below[base]
     low, high = min(top, base), max(top, base)
-    suit_cards = (1 << RANK_COUNT) - 1 << low - low % RANK_COUNT
+    suit_cards = ((1 << RANK_COUNT) - 1) << (low - low % RANK_COUNT)
     distance = low % RANK_COUNT - bit_count(tableau.home & suit_cards)
     at = _one_hot(out, 0, high - low, 3)
     at = _number(out, at, (high - low) / 6)
@@ -200,14 +204,14 @@ def _describe_token(rules: Record, tableau: Record, survey: Record, base: int, o
     at = _number(out, at, bit_count(below) / 6)
     at = _number(out, at, tableau.under[base] == CELL)
     at = _number(out, at, is_built(rules, tableau, base))
-    at = _number(out, at, below & suit_cards & (1 << low) - 1 != 0)
-    at = _number(out, at, below & suit_cards & -(2 << high) != 0)
+    at = _number(out, at, (below & suit_cards & ((1 << low) - 1)) != 0)
+    at = _number(out, at, (below & suit_cards) >> (high + 1) != 0)
     at = _number(out, at, _count_lower(below, high % RANK_COUNT) ** 0.5)
     at = _number(out, at, bit_count(below & next_up(tableau)))
     at = _describe_neighbour(tableau, survey, base, _next_in_suit(high), out, at)
     at = _describe_neighbour(tableau, survey, base, _previous_in_suit(low), out, at)
-    leader = top if rules.runs_turn_over else base
-    at = _describe_parents(survey, rules.onto[leader] & ALL_CARDS & ~tableau.home, base, out, at)
+    parents = rules.onto[leader(rules, top, base)] & ALL_CARDS & ~tableau.home
+    at = _describe_parents(survey, parents, base, out, at)
     rounds = survey.loosens[base]
     at = _one_hot(out, at, 5 if rounds == _NEVER else min(rounds, 4), 6)
     at = _number(out, at, _is_on_loosening_pile(tableau, survey, base))
@@ -229,14 +233,11 @@ def _previous_in_suit(card: int) -> int:
 
 @inline
 def _count_lower(cards: int, rank: int) -> int:
-    lower = (1 << rank) - 1
-    return bit_count(
-        cards & (lower | lower << RANK_COUNT | lower << 2 * RANK_COUNT | lower << 3 * RANK_COUNT)
-    )
+    return bit_count(cards & (ACES * ((1 << rank) - 1)))  # the product repeats the lower ranks in each suit
 
 
 @inline
-def _is_on_loosening_pile(tableau: Record, survey: Record, base: int) -> bool:
+def _is_on_loosening_pile(tableau: Tableau, survey: _Survey, base: int) -> bool:
     while tableau.under[base] < FLOOR:
         base = survey.base[tableau.under[base]]
     return survey.loosens[base] != _NEVER
@@ -244,7 +245,7 @@ def _is_on_loosening_pile(tableau: Record, survey: Record, base: int) -> bool:
 
 @inline
 def _describe_neighbour(
-    tableau: Record, survey: Record, base: int, card: int, out: np.ndarray, at: int
+    tableau: Tableau, survey: _Survey, base: int, card: int, out: np.ndarray, at: int
 ) -> int:
     if survey.token[card] != NO_TOKEN:
         _one_hot(out, at, survey.cover[card], 5)
@@ -256,7 +257,7 @@ def _describe_neighbour(
 
 
 @inline
-def _describe_parents(survey: Record, parents: int, base: int, out: np.ndarray, at: int) -> int:
+def _describe_parents(survey: _Survey, parents: int, base: int, out: np.ndarray, at: int) -> int:
     """Count the cards that the token could go on, by how deep they lie in other piles."""
     while parents:
         card = lowest_bit(parents)
@@ -274,7 +275,13 @@ def _describe_parents(survey: Record, parents: int, base: int, out: np.ndarray, 
 
 @subroutine
 def _link_token(
-    rules: Record, tableau: Record, survey: Record, base: int, row: int, links: np.ndarray, groups: np.ndarray
+    rules: Rules,
+    tableau: Tableau,
+    survey: _Survey,
+    base: int,
+    row: int,
+    links: np.ndarray,
+    groups: np.ndarray,
 ) -> None:
     top, token = survey.top[base], survey.token[base]
     links[SELF], links[UNDER] = token, survey.token[tableau.under[base]]
@@ -295,7 +302,7 @@ def _link_token(
 
 @subroutine
 def _describe_move(
-    rules: Record, tableau: Record, survey: Record, action: int, out: np.ndarray, links: np.ndarray
+    rules: Rules, tableau: Tableau, survey: _Survey, action: int, out: np.ndarray, links: np.ndarray
 ) -> None:
     source, target = signed(rules.source[action]), signed(rules.target[action])
     top, onto = signed(tableau.top[source]), tableau.top[target]

@@ -10,26 +10,29 @@ from torch import Tensor, nn
 from fortress_agents.network import Shape
 from fortress_agents.network.encoding import (
     FEATURE_COUNT,
-    LINK_COUNT,
     MOVE_FEATURE_COUNT,
     MOVE_LINK_COUNT,
     NO_TOKEN,
     PARENTS,
     encode,
+    link_count,
 )
 from fortress_env.cards import CARD_COUNT
+from fortress_env.errors import FortressError
 from fortress_env.games import Game
-from fortress_env.position import to_compact
-from fortress_env.solver.stages import can_blur
+from fortress_env.states import States
 
 MASKED = -1e9
+_CAUTION = 2.0  # the weight, beside its logit, of the log-probability that a choice keeps the win
 _TYPICAL_TOKENS = 24
 
 
-class Output(NamedTuple):
+class Heads(NamedTuple):
+    """What the trainers fit."""
+
     logits: Tensor  # (positions, actions); `MASKED` where the mask is false
     keeps_win: Tensor  # the same shape: the log-odds that a card move keeps the win
-    values: Tensor  # (positions,)
+    values: Tensor  # (positions,): the reward to come, which only PPO trains
 
 
 class _Graph(NamedTuple):
@@ -52,10 +55,10 @@ def _times(rows: Tensor, weight: Tensor) -> Tensor:
 
 
 class _Layer(nn.Module):
-    def __init__(self, shape: Shape, link_count: int) -> None:
+    def __init__(self, shape: Shape, links: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(shape.width, elementwise_affine=False)
-        self.mix = nn.Linear(link_count * shape.width, shape.hidden, bias=False)
+        self.mix = nn.Linear(links * shape.width, shape.hidden, bias=False)
         self.context = nn.Linear(shape.width, shape.hidden)
         self.out = nn.Linear(shape.hidden, shape.width, bias=False)
 
@@ -78,8 +81,7 @@ class Network(nn.Module):
         super().__init__()
         self.game, self.shape = game, shape
         self.knows_verdicts = False  # whether `keeps_win` has been trained
-        # Where no two cards build alike, a token's parents and children are its neighbours in suit.
-        self.link_count = LINK_COUNT if can_blur(game) else PARENTS
+        self.link_count = link_count(game)
         width, wide = shape.width, 2 * shape.hidden
         self.embed = nn.Linear(FEATURE_COUNT, width)
         self.layers = nn.ModuleList(_Layer(shape, self.link_count) for _ in range(shape.layers))
@@ -90,10 +92,34 @@ class Network(nn.Module):
         self.board_head = nn.Linear(wide, 2)
         nn.init.normal_(self.embed.weight, std=0.25)
 
-    def forward(self, observations: np.ndarray, masks: np.ndarray) -> Output:
-        count, weight = len(observations), self.embed.weight
-        masks = np.asarray(masks, np.bool_).reshape(count, self.game.action_count)
-        encoding = encode(to_compact(observations, self.game), masks, self.game)
+    def forward(self, observations: Tensor | np.ndarray, masks: Tensor | np.ndarray) -> tuple[Tensor, Tensor]:
+        """`judge`, for observations and masks of the assisted game."""
+        return self.judge(States.of(observations, self.game), masks)
+
+    def judge(self, states: States, masks: Tensor | np.ndarray | None = None) -> tuple[Tensor, Tensor]:
+        """The logits that agents play by, and each position's value.
+
+        After imitation the value is the chance that the position can be won; after PPO, the reward to come.
+        """
+        logits, keeps_win, values = self.heads(states, masks)
+        if not self.knows_verdicts:
+            return logits, values
+        doubt = nn.functional.logsigmoid(keeps_win)
+        won = torch.from_numpy(states.won).to(doubt)
+        return (logits + _CAUTION * doubt * (keeps_win > MASKED)), doubt.amax(dim=1).exp().maximum(won)
+
+    def heads(self, states: States, masks: Tensor | np.ndarray | None = None) -> Heads:
+        """By default the masks are the states' own."""
+        count, weight = len(states), self.embed.weight
+        masks = (
+            states.masks
+            if masks is None
+            else np.asarray(masks.cpu() if isinstance(masks, Tensor) else masks, np.bool_)
+        )
+        if states.game != self.game or masks.size != count * self.game.action_count:
+            raise FortressError(f"this network takes positions of {self.game.title}, each with its mask")
+        masks = masks.reshape(count, self.game.action_count)
+        encoding = encode(states, masks)
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.from_numpy(array).to(
@@ -134,7 +160,7 @@ class Network(nn.Module):
         table = scores.new_full((count, self.game.action_count, 2), MASKED)
         table[tensor(encoding.move_board), tensor(encoding.move_action)] = scores
         table[:, -1, 0] = torch.where(tensor(masks[:, -1].copy()), concede, MASKED)
-        return Output(table[..., 0], table[..., 1], values)
+        return Heads(table[..., 0], table[..., 1], values)
 
     def fast_arithmetic(self) -> AbstractContextManager[Any]:
         """bfloat16 where the hardware has it, which trains about three times as fast."""
@@ -142,7 +168,7 @@ class Network(nn.Module):
         if device == "cpu":
             native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
         else:
-            native = device == "cuda" and torch.cuda.is_bf16_supported()
+            native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.autocast(device, torch.bfloat16, enabled=native)
 
 

@@ -2,16 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from fortress_env.batch import Batch
-from fortress_env.cards import rank, suit
-from fortress_env.deals import NO_NUMBER
 from fortress_env.moves import replay
-from fortress_env.options import Options
 from fortress_env.position import Position
 from fortress_env.render.theme import Tone
 from fortress_env.solver import Budget, Verdict, solve
+from fortress_env.states import States
 from fortress_experiments.watching.recording import Recording
 from fortress_experiments.watching.review import moves_in_words, review
 
@@ -26,14 +21,8 @@ class Advice(NamedTuple):
 
 def safe_action(position: Position) -> int | None:
     """A move to a foundation that cannot cost the win: one that `auto_foundation` would make."""
-    game = position.game
-    batch = Batch(game, 1, Options(auto_foundation=True))
-    batch.start(np.arange(1), position.observation[None], NO_NUMBER)
-    before, after = position.foundations, batch.position(0).foundations
-    for pile, cards in enumerate(position.piles):
-        if cards and before[suit(cards[-1])] == rank(cards[-1]) < after[suit(cards[-1])]:
-            return pile * game.piles + pile
-    return None
+    actions, counts = States.of([position]).safe_moves()
+    return int(actions[0, 0]) if counts[0] else None
 
 
 class Adviser:

@@ -6,7 +6,6 @@ from typing import Any
 
 from fortress_env.cards import card_name, suit
 from fortress_env.moves import legal_actions
-from fortress_env.notation import split_action
 from fortress_env.position import Position
 from fortress_env.render import layout
 from fortress_env.render.layout import FOUNDATIONS, Spot
@@ -155,7 +154,7 @@ class PlayWindow(ButtonWindow):
             self._hand = None
 
     def _split(self, action: int) -> tuple[int, int]:
-        return split_action(self.session.game, action)
+        return self.session.game.split(action)
 
     def _top(self, pile: int) -> Spot:
         return layout.top_spot(self.session.position, pile)
