@@ -1,7 +1,6 @@
 """Many episodes in one array: the checked core under both environments, the evaluator and the trainers."""
 
 import copy
-import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, NoReturn
@@ -79,12 +78,9 @@ class Batch:
         self.seeded = False
 
     def seed(self, rows: np.ndarray, seeds: Sequence[int]) -> None:
-        """Start these slots' streams. Slots that have never had a seed get a random one."""
-        streams = seed_streams(seeds)
-        if not self.seeded:
-            self.slots["stream"] = np.frombuffer(secrets.token_bytes(8 * self.size), np.uint64)
-            self.seeded = True
-        self.slots["stream"][rows] = streams
+        """Start these slots' streams. The first call must name every slot."""
+        self.slots["stream"][rows] = seed_streams(seeds)
+        self.seeded = True
 
     def start(self, rows: np.ndarray, observations: np.ndarray, deals: Any) -> None:
         """Begin episodes from given positions; `deals` is what `info["deal"]` will say."""

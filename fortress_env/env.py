@@ -13,14 +13,17 @@ from fortress_env.checks import check_seed, whole_number
 from fortress_env.engine.step import DEAL_NEXT, KEEP, OUTSIDE_SPACE, step_one
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
+from fortress_env.locking import Locked
 from fortress_env.notation import describe_action, parse_action
 from fortress_env.options import Options
 from fortress_env.position import Position
 from fortress_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
+from fortress_env.seeding import draw_seed
 from fortress_env.starts import read_starts
 
 _ONLY_ROW = np.array([0])
 _ONLY_SLOT = np.array([True])
+_INT8 = np.dtype(np.int8)  # made once, not on every step
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Snapshot:
     _history: bytes = field(repr=False)
 
 
-class FortressEnv(gymnasium.Env[np.ndarray, Any]):
+class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
     """One game of Fortress or a relative: move all 52 face-up cards to the foundations.
 
     Actions: with P piles, `source * P + target` moves a top card to another pile, `source * P + source`
@@ -48,6 +51,7 @@ class FortressEnv(gymnasium.Env[np.ndarray, Any]):
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(self, game: Game | str = "fortress", render_mode: str | None = None, **options: Any) -> None:
+        super().__init__()
         self.game = get_game(game)
         self.options = Options.from_keywords(options)
         self.observation_space = self.options.observation_space()
@@ -60,22 +64,33 @@ class FortressEnv(gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        batch = self._batch
         starts = None if options is None else read_starts(options, self.game, _ONLY_SLOT)
-        if seed is not None:
-            super().reset(seed=check_seed(seed))
-            batch.seed(_ONLY_ROW, [seed])
-        elif not batch.seeded:
-            batch.seed(_ONLY_ROW, [int(self.np_random.integers(2**63))])
-        if starts:
-            batch.start(*starts)
-        elif self.options.winnable_only:
-            batch.skip_unwinnable(_ONLY_ROW)
-        self._started = True
-        observation, _, _, _, info = self._run(KEEP if starts else DEAL_NEXT, True)
+        with self._lock:
+            batch = self._batch
+            if seed is not None:
+                super().reset(seed=check_seed(seed))
+            if seed is not None or not batch.seeded:
+                batch.seed(_ONLY_ROW, [self.np_random_seed])
+            if starts:
+                batch.start(*starts)
+            elif self.options.winnable_only:
+                batch.skip_unwinnable(_ONLY_ROW)
+            self._started = True
+            observation, _, _, _, info = self._run(KEEP if starts else DEAL_NEXT, True)
         if self.render_mode == "human":
             self.render()
         return observation, info
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        """Later deals come from a stream that is drawn from the generator."""
+        with self._lock:
+            self._batch.seed(_ONLY_ROW, [draw_seed(generator)])
+            self._np_random, self._np_random_seed = generator, -1
 
     def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
         index = action if type(action) is int else whole_number(action)
@@ -83,14 +98,18 @@ class FortressEnv(gymnasium.Env[np.ndarray, Any]):
             raise FortressError(f"an action is a whole number, not {action!r:.60}")
         if not 0 <= index < self._batch.action_count:
             self._batch.refuse(0, index, OUTSIDE_SPACE)
-        result = self._run(index, False)
+        self._lock.acquire()  # `with` would add a twentieth to the time of a step
+        try:
+            result = self._run(index, False)
+        finally:
+            self._lock.release()
         if self.render_mode == "human":
             self.render()
         return result
 
     def _run(self, action: int, command: bool) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        observation, mask = np.empty(batch.observation_shape, np.int8), np.empty(batch.action_count, np.int8)
+        observation, mask = np.empty(batch.observation_shape, _INT8), np.empty(batch.action_count, _INT8)
         refusal, reward, terminated, illegal, deal, cards = step_one(
             batch.config, batch.slots, batch.histories, action, command, observation, mask
         )
@@ -111,12 +130,14 @@ class FortressEnv(gymnasium.Env[np.ndarray, Any]):
         return self._batch
 
     def action_masks(self) -> np.ndarray:
-        self._in_play()
-        return self._run(KEEP, True)[4]["action_mask"].view(np.bool_)
+        with self._lock:
+            self._in_play()
+            return self._run(KEEP, True)[4]["action_mask"].view(np.bool_)
 
     @property
     def position(self) -> Position:
-        return self._in_play().position(0)
+        with self._lock:
+            return self._in_play().position(0)
 
     def describe_action(self, action: int) -> str:
         """The action in words, such as "7♥ from column 3 onto 8♥"."""
@@ -126,8 +147,9 @@ class FortressEnv(gymnasium.Env[np.ndarray, Any]):
         return parse_action(self.position, words)
 
     def save(self) -> Snapshot:
-        batch = self._in_play()
-        return Snapshot(self.game, self.options, batch.slots.tobytes(), batch.histories.tobytes())
+        with self._lock:
+            batch = self._in_play()
+            return Snapshot(self.game, self.options, batch.slots.tobytes(), batch.histories.tobytes())
 
     def restore(self, snapshot: Snapshot) -> tuple[np.ndarray, dict[str, Any]]:
         """Go back to a saved moment, and return its observation and info.
@@ -139,15 +161,17 @@ class FortressEnv(gymnasium.Env[np.ndarray, Any]):
             self.options,
         ):
             raise FortressError("restore takes what save returned, in the same game with the same options")
-        batch = self._batch
-        batch.slots.view(np.uint8).data[:] = snapshot._slot
-        batch.histories[0] = np.frombuffer(snapshot._history, np.int64)
-        self._started = batch.seeded = True
-        observation, _, _, _, info = self._run(KEEP, True)
+        with self._lock:
+            batch = self._batch
+            batch.slots.view(np.uint8).data[:] = snapshot._slot
+            batch.histories[0] = np.frombuffer(snapshot._history, np.int64)
+            self._started = batch.seeded = True
+            observation, _, _, _, info = self._run(KEEP, True)
         return observation, info
 
     def render(self) -> Any:
-        frames = self._viewer.render(self._in_play())
+        with self._lock:
+            frames = self._viewer.render(self._in_play())
         return frames[0] if frames else None
 
     def close(self) -> None:

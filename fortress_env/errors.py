@@ -16,6 +16,10 @@ class IllegalActionError(FortressError):
     """An action that the position does not allow."""
 
 
+class UnknownOptionError(FortressError, TypeError):
+    """An unknown keyword. Libraries such as TorchRL probe for one, and expect Python's own type and words."""
+
+
 class MissingExtraError(FortressError, ImportError):
     """A feature whose optional libraries are not installed."""
 

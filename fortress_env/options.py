@@ -9,7 +9,7 @@ from gymnasium import spaces
 from fortress_env.cards import CARD_COUNT
 from fortress_env.engine.records import COMPACT_SIZE, SETTINGS
 from fortress_env.engine.rulebook import rulebook
-from fortress_env.errors import FortressError
+from fortress_env.errors import FortressError, UnknownOptionError
 from fortress_env.games import Game
 from fortress_env.position import PLANES_SHAPE
 
@@ -47,7 +47,9 @@ class Options:
         names = [field.name for field in fields(cls)]
         for name in keywords:
             if name not in names:
-                raise FortressError(f"unknown option {name!r}: the options are {', '.join(names)}")
+                raise UnknownOptionError(
+                    f"unexpected keyword argument {name!r}: the options are {', '.join(names)}"
+                )
         return cls(**keywords)
 
     def observation_space(self) -> spaces.Space[np.ndarray]:

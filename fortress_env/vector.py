@@ -1,5 +1,6 @@
 """The native batched environment."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,22 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from fortress_env.batch import Batch, Report
-from fortress_env.checks import check_count, check_seed, whole_number
+from fortress_env.checks import check_count, whole_number
 from fortress_env.engine.step import CARDS, DEAL, SUCCESS, TERMINATED, TRUNCATED, WAS_ILLEGAL
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game, get_game
+from fortress_env.locking import Locked
 from fortress_env.options import Options
 from fortress_env.position import Position
 from fortress_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
-from fortress_env.starts import is_one_per_slot, read_starts
+from fortress_env.seeding import draw_seed, slot_seeds
+from fortress_env.slot_env import SlotEnv
+from fortress_env.starts import read_starts
 
 _INFO_KEYS = ("action_mask", "deal", "cards", "illegal", "is_success")
 
 
-class FortressVectorEnv(VectorEnv):
+class FortressVectorEnv(Locked, VectorEnv):
     """`num_envs` games in one compiled call: step for step, a `SyncVectorEnv` of `FortressEnv`."""
 
     metadata = {  # noqa: RUF012
@@ -40,6 +44,7 @@ class FortressVectorEnv(VectorEnv):
         threads: int = 1,
         **options: Any,
     ) -> None:
+        super().__init__()
         self.game = get_game(game)
         self.options = Options.from_keywords(options)
         try:
@@ -52,6 +57,8 @@ class FortressVectorEnv(VectorEnv):
         self._viewer = Viewer(render_mode)
         self._batch = Batch(self.game, num_envs, self.options, limit, threads)
         self._started = False
+        self._started_alone: set[int] = set()  # slots that were reset through `slot_envs`
+        self._generators: dict[int, np.random.Generator] = {}  # the slots' own, made when asked for
         self._resets_next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
         self._resets_same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
@@ -67,26 +74,28 @@ class FortressVectorEnv(VectorEnv):
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         where = self._read_reset_mask(options)
-        seeds = self._read_seeds(seed, where)
+        seeds = {} if seed is None else self._read_seeds(seed, where)
         starts = read_starts(options, self.game, where)
-        if (number := whole_number(seed)) is not None:
-            super().reset(seed=number)
-        self._batch.seed(np.fromiter(seeds, np.int64), list(seeds.values()))
-        if starts:
-            self._batch.start(*starts)
-        report = self._batch.look() if starts else self._batch.deal_next(where)
-        self._started = True
+        with self._lock:
+            if (number := whole_number(seed)) is not None and where.all():
+                super().reset(seed=number)
+            self._seed_streams(seeds)
+            if starts:
+                self._batch.start(*starts)
+            report = self._batch.look() if starts else self._batch.deal_next(where)
+            self._started = True
         if self.render_mode == "human":
             self.render()
         return report.observations, self._info(report) if where.all() else self._info_of_some(report, where)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        shown = report = self.batch.step(actions, self._resets_next_step)
-        if self._resets_same_step and (ended := report.ended).any():
-            shown = self._batch.deal_next(ended)
-            info = self._info(shown) | self._final_info(report, ended)
-        else:
-            info = self._info(report)
+        with self._lock:
+            shown = report = self.batch.step(actions, self._resets_next_step)
+            if self._resets_same_step and (ended := report.ended).any():
+                shown = self._batch.deal_next(ended)
+        info = self._info(shown)
+        if shown is not report:
+            info |= self._final_info(report, ended)
         if self.render_mode == "human":
             self.render()
         return shown.observations, report.rewards, report.flags[TERMINATED], report.flags[TRUNCATED], info
@@ -134,32 +143,90 @@ class FortressVectorEnv(VectorEnv):
         return where
 
     def _read_seeds(self, seed: Any, where: np.ndarray) -> dict[int, int]:
-        if seed is None:
-            return {}
-        rows = np.flatnonzero(where).tolist()
-        if not is_one_per_slot(seed):
-            first = check_seed(seed)
-            return {row: first + row for row in rows}
-        if len(seed) != self.num_envs:
-            raise FortressError(f"seed is one number or a list of {self.num_envs}, not a list of {len(seed)}")
-        return {row: check_seed(seed[row]) for row in rows if seed[row] is not None}
+        seeds = slot_seeds(seed, self.num_envs)
+        return {row: each for row in np.flatnonzero(where).tolist() if (each := seeds[row]) is not None}
+
+    @cached_property
+    def _seeds(self) -> list[Any]:
+        """The seed that each slot's stream last started from: -1 if it was drawn from a generator."""
+        return slot_seeds(super().np_random_seed, self.num_envs)
+
+    def _seed_streams(self, seeds: dict[int, Any]) -> None:
+        """Start these slots' streams, and the first time every other slot's too."""
+        for row, seed in seeds.items():
+            self._seeds[row] = seed
+            self._generators.pop(row, None)
+        if not self._batch.seeded:
+            seeds = dict(enumerate(self._seeds))
+        if seeds:
+            self._batch.seed(np.fromiter(seeds, np.int64), list(seeds.values()))
+
+    @property
+    def np_random_seed(self) -> Any:
+        """The `seed` that starts every stream again: one number if one will do, or else a tuple."""
+        first = self._seeds[0]
+        spread = [-1] * self.num_envs if first == -1 else slot_seeds(first, self.num_envs)
+        return first if self._seeds == spread else tuple(self._seeds)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        """Later deals come from streams that are drawn from the generator."""
+        with self._lock:
+            self._seed_streams(dict(enumerate(slot_seeds(draw_seed(generator), self.num_envs))))
+            self._np_random, self._np_random_seed = generator, -1
+            self._seeds = [-1] * self.num_envs
+
+    @cached_property
+    def slot_envs(self) -> tuple[SlotEnv, ...]:
+        """Each slot as a `FortressEnv` that plays on the batch's own board."""
+        return tuple(SlotEnv(self, row) for row in range(self.num_envs))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of `FortressEnv` in each slot, or read an attribute."""
+        if name == "action_masks":
+            return tuple(self.action_masks(*args, **kwargs))
+        if name == "render":
+            return self.render(*args, **kwargs) or (None,) * self.num_envs
+        with self._lock:
+            found = (getattr(env, name) for env in self.slot_envs)
+            return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute in each slot: to one value, or to its entry of a list or tuple."""
+        if not isinstance(values, (list, tuple)):
+            values = [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise FortressError(
+                f"set_attr takes one value or a list of {self.num_envs}, not of {len(values)}"
+            )
+        for env, value in zip(self.slot_envs, values, strict=True):
+            setattr(env, name, value)
 
     @property
     def batch(self) -> Batch:
-        """The core underneath, for adapters to other libraries."""
         if not self._started:
             raise ResetNeeded("no episode is in play: call reset()")
         return self._batch
 
     def action_masks(self) -> np.ndarray:
-        return self.batch.look().masks.view(np.bool_)
+        with self._lock:
+            return self.batch.look().masks.view(np.bool_)
 
     @property
     def positions(self) -> list[Position]:
-        return [self.batch.position(row) for row in range(self.num_envs)]
+        with self._lock:
+            return [self.batch.position(row) for row in range(self.num_envs)]
 
     def render(self) -> Any:
-        return self._viewer.render(self.batch)
+        with self._lock:
+            return self._viewer.render(self.batch)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._viewer.close()

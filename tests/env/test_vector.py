@@ -37,7 +37,7 @@ def test_the_batch_equals_sync_vector_env(game, mode, options):
     native = make_vec(game, 5, autoreset_mode=mode, **options)
     sync = make_vec(game, 5, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options)
     assert (native.observation_space, native.action_space) == (sync.observation_space, sync.action_space)
-    assert_same(native.reset(seed=11), sync.reset(seed=11))
+    assert_same(native.reset(seed=range(11, 16)), sync.reset(seed=11))
     random = np.random.default_rng(0)
     for step in range(60):
         actions = random_legal(native.action_masks() | (random.random((5, 1)) < 0.1), random)
@@ -45,7 +45,7 @@ def test_the_batch_equals_sync_vector_env(game, mode, options):
         assert_same(result, sync.step(actions))
         where = result[2] | result[3] if mode is AutoresetMode.DISABLED else random.random(5) < 0.05
         if where.any():
-            seed, extra = [(None, {}), ([1, None, 3, None, 5], {}), (step, {"deal": 7})][step % 3]
+            seed, extra = [(None, {}), ([1, None, 3, None, 5], {}), ([step] * 5, {"deal": 7})][step % 3]
             assert_same(
                 *(env.reset(seed=seed, options={"reset_mask": where, **extra}) for env in (native, sync))
             )
@@ -133,3 +133,66 @@ def test_the_step_limit_can_be_lifted(limit):
     envs = make_vec(num_envs=1, max_episode_steps=limit)
     envs.reset(options={"deal": 1})
     assert not any(envs.step([1])[3][0] for _ in range(510))
+
+
+def native_and_sync(**options):
+    return [
+        make_vec(num_envs=3, vectorization_mode=mode, **options) for mode in ("vector_entry_point", "sync")
+    ]
+
+
+@pytest.mark.parametrize("render_mode", [None, "ansi", "rgb_array"])
+def test_call_and_get_attr_equal_sync_vector_envs(render_mode):
+    pair = native_and_sync(render_mode=render_mode, **fortress_env.ALL_ASSISTS)
+    for envs in pair:
+        envs.reset(seed=[1, 2, 3], options={"deal": 2})
+        envs.step(random_legal(np.array(envs.call("action_masks")), np.random.default_rng(0)))
+    for name in ("action_masks", "render"):
+        assert_same(*(envs.call(name) for envs in pair))
+    for name in ("position", "game", "options", "render_mode", "action_space", "observation_space"):
+        assert pair[0].get_attr(name) == pair[1].get_attr(name)
+    assert pair[0].get_attr("np_random_seed") == (1, 2, 3)
+    assert_same(*([each.random() for each in envs.get_attr("np_random")] for envs in pair))
+    assert_same(*(envs.call("describe_action", action=100) for envs in pair))
+    with pytest.raises(AttributeError, match="colour"):
+        pair[0].call("colour")
+
+
+def test_a_slots_spec_makes_a_single_env():
+    spec = make_vec(observation="compact", max_episode_steps=9, threads=2).get_attr("spec")[1]
+    assert (spec.id, spec.max_episode_steps, spec.make().observation_space.shape) == (
+        "Fortress-v0",
+        9,
+        (104,),
+    )
+
+
+def test_calls_that_play_change_the_batch():
+    pair = native_and_sync(game="freecell", max_episode_steps=3, mask_repeats=True)
+    with pytest.raises(ResetNeeded):
+        pair[0].call("position")
+    assert_same(*(envs.call("reset", seed=4, options={"deal": 1}) for envs in pair))
+    saved = [envs.call("save")[0] for envs in pair]
+    assert_same(*(envs.step(np.array([8, 1, 1])) for envs in pair))
+    for _ in range(2):
+        assert_same(*(envs.call("step", 1) for envs in pair))
+    assert_same(*(envs.call("restore", each) for envs, each in zip(pair, saved, strict=True)))
+    assert pair[0].positions == [fortress_env.deal(1, "freecell")] * 3
+    assert_same(*(envs.reset() for envs in pair))
+
+
+def test_set_attr_equals_sync_vector_envs_and_survives_a_copy():
+    pair = native_and_sync()
+    for envs in pair:
+        envs.reset(seed=0)
+        envs.set_attr("level", 1)
+        envs.set_attr("label", ["a", "b", "c"])
+        envs.set_attr("np_random", [np.random.default_rng(seed) for seed in range(3)])
+        with pytest.raises(ValueError, match="3"):
+            envs.set_attr("level", [2, 2])
+    copies = copy.deepcopy(pair[0]), pickle.loads(pickle.dumps(pair[0]))
+    expected = pair[1].reset()
+    for envs in (pair[0], *copies):
+        assert_same(envs.reset(), expected)
+        for name in ("level", "label", "position", "np_random_seed"):
+            assert envs.get_attr(name) == pair[1].get_attr(name)

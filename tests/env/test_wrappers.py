@@ -36,7 +36,7 @@ def test_a_wrapped_batch_equals_a_batch_of_wrapped_envs(mode, library, mask_key)
     ours = mask_in_observation(make_vec(num_envs=4, autoreset_mode=mode), library)
     theirs = SyncVectorEnv([lambda: mask_in_observation(make(), library)] * 4, autoreset_mode=mode)
     assert ours.observation_space == theirs.observation_space
-    (seen, _), (expected, _) = ours.reset(seed=3), theirs.reset(seed=3)
+    (seen, _), (expected, _) = ours.reset(seed=[3, 4, 5, 6]), theirs.reset(seed=3)
     random, endings = np.random.default_rng(0), 0
     for _ in range(30):
         assert data_equivalence(seen, dict(expected))
@@ -55,7 +55,7 @@ def test_an_unknown_library():
 
 
 def assert_play_alike(ours, theirs):
-    assert data_equivalence(ours.reset(seed=5)[0], theirs.reset(seed=5)[0])
+    assert data_equivalence(ours.reset(seed=range(5, 5 + ours.num_envs))[0], theirs.reset(seed=5)[0])
     random = np.random.default_rng(0)
     for _ in range(30):
         actions = random_legal(ours.unwrapped.action_masks(), random)
