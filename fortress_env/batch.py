@@ -1,6 +1,5 @@
 """Many episodes stepped in place, with their streams of deals: the checked core under both environments."""
 
-import secrets
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -75,12 +74,9 @@ class Batch(Slots):
         self.seeded = False
 
     def seed(self, rows: np.ndarray, seeds: Sequence[int]) -> None:
-        """Start these slots' streams. Slots that have never had a seed get a random one."""
-        streams = seed_streams(seeds)
-        if not self.seeded:
-            self.slots["stream"] = np.frombuffer(secrets.token_bytes(8 * self.size), np.uint64)
-            self.seeded = True
-        self.slots["stream"][rows] = streams
+        """Start these slots' streams. The first call must name every slot."""
+        self.slots["stream"][rows] = seed_streams(seeds)
+        self.seeded = True
 
     def start(self, rows: np.ndarray, observations: np.ndarray, deals: Any) -> None:
         """Begin episodes from given positions; `deals` is what `info["deal"]` will say."""

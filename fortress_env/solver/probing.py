@@ -34,9 +34,7 @@ def probe(
     if ordering in ("fast", "short"):
         ordering = stages.tuned_weights(game, ordering)
     if not isinstance(ordering, Mapping) or not set(ordering) <= set(WEIGHT_NAMES):
-        raise FortressError(
-            f"ordering is 'fast', 'short' or weights like tuned_weights', not {ordering!r:.60}"
-        )
+        raise FortressError(f"ordering is 'fast', 'short' or a dict of weights, not {ordering!r:.60}")
     stage = stages.brief_stage(game, ordering, check_count("limit", limit, 1_000_000))
     results, _ = search_all(compacts, game, stage, Budget())
     won = results["verdict"] == WINNABLE

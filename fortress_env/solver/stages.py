@@ -63,9 +63,8 @@ def verdict_stages(game: Game) -> np.ndarray:
         )
     return _in_order(
         stage(game, fast, 2_000, carries=True, abstract=True),
-        stage(
-            game, short, 4_000, carries=True, abstract=True
-        ),  # another ordering is seldom stuck in the same place
+        # Another ordering is seldom stuck in the same place.
+        stage(game, short, 4_000, carries=True, abstract=True),
         stage(game, fast, 1_000_000, relaxed=True),
         stage(game, fast, 500_000, carries=True, abstract=True),
         stage(game, fast, 1_000_000, relaxed=True, concrete_ranks=4),

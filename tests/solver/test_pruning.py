@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fortress_env import GAMES, Budget, most_cards, solve_many
-from fortress_env.solver import stages
+from fortress_env.solver import pruning, stages
 from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import search_all
 from tests.helpers import make_vec, random_legal
@@ -16,7 +16,7 @@ BUILDING_GAMES = ["fortress", "beleaguered-castle", "streets-and-alleys", "freec
 
 
 def search(game, positions, **switches):
-    stage = stages.stage(stages.tuned_weights(GAMES[game], "fast"), 15_000, **switches)
+    stage = stages.stage(GAMES[game], stages.tuned_weights(GAMES[game], "fast"), 15_000, **switches)
     return search_all(positions, GAMES[game], stage, Budget())[0]
 
 
@@ -29,7 +29,7 @@ def unpruned(game):
         positions += [observations] * (step % 3 == 0)
         observations, *_, info = envs.step(random_legal(info["action_mask"], random))
     positions = np.concatenate(positions)
-    results = search(game, positions, pruned=False)
+    results = search(game, positions, pruning=0)
     decided = results["verdict"] != UNKNOWN
     assert min((results["verdict"] == verdict).sum() for verdict in (WINNABLE, UNWINNABLE)) > 30
     return positions[decided], results[decided]
@@ -47,6 +47,7 @@ def test_the_solver_agrees_with_the_unpruned_search(game):
     "switches",
     [
         {},
+        *({"pruning": switch, "carries": True} for switch in pruning.SWITCHES),
         {"carries": True},
         {"abstract": True, "carries": True},
         {"relaxed": True},
@@ -66,5 +67,5 @@ def test_the_unpruned_search_agrees_with_the_reference(game):
     boards = [Board.deal(game, number) for number in range(1, 60)]
     known = [(board, cards) for board in boards if (cards := board.most_cards(200)) is not None]
     assert len(known) > 3
-    results = search(game, np.array([board.compact() for board, _ in known], np.int8), pruned=False)
+    results = search(game, np.array([board.compact() for board, _ in known], np.int8), pruning=0)
     assert results["cards"].tolist() == [cards for _, cards in known]

@@ -133,9 +133,7 @@ class PlayWindow(ButtonWindow):
         return None
 
     def _move(self, source: int, target: int, start: Spot) -> bool:
-        moved = self.session.move(
-            source * self.session.game.piles + (source if target == FOUNDATIONS else target)
-        )
+        moved = self.session.move(self.session.game.action(source, None if target == FOUNDATIONS else target))
         if moved:
             self._slide, self._slid_for = (self.session.position, start), 0.0
         return moved

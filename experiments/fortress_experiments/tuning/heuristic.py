@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from fortress_agents.builtin import heuristic_agent
-from fortress_agents.builtin.choosing import choice_batch
-from fortress_env.deals import NO_NUMBER
+from fortress_agents.builtin.choosing import CHOICES
 from fortress_env.games import Game, get_game
+from fortress_env.states import States
 from fortress_experiments.tuning.evolution import evolve, winnable_positions
 
 _MOST_CHOICES = 120
@@ -20,13 +20,11 @@ _MOST_CHOICES = 120
 
 def tune(game: Game, generations: int) -> dict[str, float]:
     def loss(weights: np.ndarray, positions: np.ndarray) -> float:
-        games = choice_batch(game, len(positions), step_limit=_MOST_CHOICES)
-        games.start(np.arange(games.size), positions, NO_NUMBER)
-        wins = 0
-        while games.size:
-            report = games.step(heuristic_agent.best_choices(games, weights))
-            wins += int(report.won.sum())
-            games = games.select(~report.ended) if report.ended.any() else games
+        states, wins = States.of(positions, game, _MOST_CHOICES, **CHOICES), 0
+        while len(states):
+            states, _ = states.step(heuristic_agent.best_choices(states, weights))
+            wins += int(states.won.sum())
+            states = states[~states.ended]
         return -wins / len(positions)
 
     mean = np.array(heuristic_agent.tuned_weights(game))

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fortress_env import solver
 from fortress_env.games import Game, get_game
-from fortress_env.solver import Budget, stages
-from fortress_env.solver.structures import WEIGHT_NAMES, WINNABLE
-from fortress_env.solver.workspace import search_all
 from fortress_experiments.tuning.evolution import evolve, winnable_positions
 
 _LIMIT = 3000
@@ -22,19 +20,19 @@ _PER_UNIT = ("_rank", "_height", "_low_cards", "_lowest", "build")  # these mult
 
 
 def tune(game: Game, aim: str, generations: int) -> dict[str, int]:
+    tuned = solver.tuned_weights(game, aim)
+
     def named(vector: np.ndarray) -> dict[str, int]:
-        return dict(zip(WEIGHT_NAMES, np.rint(vector).astype(int).tolist(), strict=True))
+        return dict(zip(tuned, np.rint(vector).astype(int).tolist(), strict=True))
 
     def loss(vector: np.ndarray, positions: np.ndarray) -> float:
-        stage = stages.stage(named(vector), _LIMIT, carries=True, blurred=stages.can_blur(game))
-        results, _ = search_all(positions, game, stage, Budget())
-        found = results["verdict"] == WINNABLE
-        effort = (np.where(found, results["positions"], 2 * _LIMIT) ** 0.75).mean() / 4
-        builds = np.where(found, results["builds"], _BUILDS_IF_NOT_FOUND).mean()
+        found = solver.probe(positions, game, limit=_LIMIT, ordering=named(vector))
+        effort = (np.where(found.won, found.positions, 2 * _LIMIT) ** 0.75).mean() / 4
+        builds = np.where(found.won, found.builds, _BUILDS_IF_NOT_FOUND).mean()
         return float(effort + builds * (1 if aim == "short" else 0.01))
 
-    start = np.array([stages.tuned_weights(game, aim).get(name, 0) for name in WEIGHT_NAMES])
-    spread = np.array([2.0 if name.endswith(_PER_UNIT) else 14.0 for name in WEIGHT_NAMES])
+    start = np.array(list(tuned.values()))
+    spread = np.array([2.0 if name.endswith(_PER_UNIT) else 14.0 for name in tuned])
     mean = start
     for mean, score in evolve(loss, start, spread, winnable_positions(game, 15_000), _SAMPLE, generations):  # noqa: B007
         print(f"{score:.2f}", end=" ", file=sys.stderr, flush=True)
@@ -44,7 +42,7 @@ def tune(game: Game, aim: str, generations: int) -> dict[str, int]:
 if __name__ == "__main__":
     tuned_game, tuned_aim = get_game(sys.argv[1]), sys.argv[2]
     weights = tune(tuned_game, tuned_aim, int(sys.argv[3]))
-    path = Path(stages.__file__).with_name("weights.json")
+    path = Path(solver.__file__).with_name("weights.json")
     stored = json.loads(path.read_text())
     stored[tuned_game.building.name][tuned_aim] = weights
     path.write_text(json.dumps(stored, indent=1) + "\n")
