@@ -19,7 +19,7 @@ def pile_name(game: Game, pile: int) -> str:
 
 
 def describe_action(position: Position, action: int, count: int = 1) -> str:
-    """Any action in words, legal or not, which `parse_action` reads back; or one that carries `count` cards."""
+    """Any action in words, legal or not, which `parse_action` reads back; or one of a run."""
     game = position.game
     source, target = game.split(action)
     if source == game.piles:

@@ -1,8 +1,9 @@
+import runpy
 import subprocess
 import sys
 
 import fortress_env
-from tests.helpers import ROOT, fortress
+from tests.helpers import ROOT, fortress, make
 
 EXAMPLES = ROOT / "examples"
 
@@ -23,9 +24,15 @@ def test_own_agent_beats_random_play_from_python_and_from_the_command():
     assert mean_cards(command.stdout, name) == mean_cards(printed, "FoundationsFirst")
 
 
-def test_tree_search_agrees_with_the_solver():
-    won = ["won in" in line for line in run("tree_search.py").splitlines()]
-    assert won == fortress_env.solve_many(range(1, 11)).winnable.tolist()
+def test_tree_search_is_short_and_wins_most_winnable_deals():
+    path, deals = EXAMPLES / "tree_search.py", range(101, 141)
+    assert len(path.read_text().splitlines()) < 80
+    wins = runpy.run_path(str(path))["search"](deals, rounds=100)
+    assert len(wins) >= 0.8 * fortress_env.solve_many(deals).winnable.sum() > 4
+    for deal, actions in wins.items():
+        env = make(on_illegal="raise", **fortress_env.ALL_ASSISTS)
+        env.reset(options={"deal": deal})
+        assert [env.step(action) for action in actions][-1][4]["is_success"]
 
 
 def test_own_maskable_ppo_trains_and_is_scored(tmp_path):

@@ -4,9 +4,9 @@ import pytest
 import fortress_env
 from fortress_agents import GIVE_UP, make_agent
 from fortress_agents.episodes import play
-from fortress_env import GAMES, FortressError
+from fortress_env import GAMES, FortressError, States
 from fortress_env.deals import deal_compacts
-from tests.helpers import every_game, play_out
+from tests.helpers import every_game, play_out, random_legal
 
 
 def episodes(agent, deals, game="fortress"):
@@ -25,9 +25,32 @@ def test_episodes_replay_to_their_outcome(game, agent):
         assert (truncated and not terminated) == (episode.outcome in ("loop", "timeout"))
 
 
-def test_the_heuristic_wins_a_tenth_of_the_winnable_deals():
-    wins = sum(episode.outcome == "won" for episode in episodes("heuristic", range(1, 1001)))
-    assert wins > 0.1 * fortress_env.solve_many(range(1, 1001)).winnable.sum()
+def test_the_heuristic_wins_what_the_benchmark_says():
+    assert sum(episode.outcome == "won" for episode in episodes("heuristic", range(1, 10_001))) == 899
+
+
+@pytest.mark.parametrize("game", ["fortress", "freecell"])
+@pytest.mark.parametrize("name", ["heuristic", "solver", "policy", "search"])
+def test_an_overruled_agent_plays_the_position_that_it_is_shown(name, game):
+    agent, states, random = make_agent(name, game), States.of([2, 5], game), np.random.default_rng(0)
+    agent.reset(GAMES[game], np.arange(2))
+    followed = 0
+    for step in range(16):
+        actions = agent.act(states.observe("compact"), states.masks, np.arange(2))
+        playing = (actions != GIVE_UP) & ~states.ended
+        assert states.masks[playing, actions[playing]].all()
+        followed += playing.sum()
+        if step % 5 == 2:
+            actions[0] = random_legal(states.masks[0], random)
+        states, _ = states.step(np.where(actions == GIVE_UP, GAMES[game].concede, actions))
+    assert followed > 8
+
+
+@pytest.mark.parametrize("name", ["heuristic", "solver"])
+def test_an_agent_whose_move_was_not_made_offers_it_again(name):
+    agent, states = make_agent(name), States.of([2], observation="compact")
+    agent.reset(GAMES["fortress"], np.arange(1))
+    assert len({agent.act(states.observations, states.masks, np.arange(1)).item() for _ in range(4)}) == 1
 
 
 def test_the_solver_agent_puts_up_all_that_can_go_up():

@@ -85,9 +85,9 @@ def test_masking_repeats_takes_out_exactly_the_repeats(game, carry_runs):
 class RandomChooser(ChoosingAgent):
     random = None
 
-    def choose(self, games, episodes):
-        self.chosen_at = games.position(0)
-        return random_legal(games.look().masks, self.random)
+    def choose(self, states, episodes):
+        self.chosen_at = states.position(0)
+        return random_legal(states.masks, self.random)
 
 
 @every_game

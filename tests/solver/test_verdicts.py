@@ -56,7 +56,11 @@ def test_it_takes_a_position_in_any_form():
     assert all(env.step(action)[4]["illegal"] is False for action in answers[0].actions)
     envs = make_vec(num_envs=3)
     observations, _ = envs.reset(options={"deal": [1, 2, 3]})
-    assert solve_many(envs).verdicts == solve_many(observations).verdicts == solve_many([1, "2", 3]).verdicts
+    assert (
+        solve_many(envs).verdicts
+        == solve_many(observations, "fortress").verdicts
+        == solve_many([1, "2", 3]).verdicts
+    )
 
 
 @pytest.mark.parametrize("bad", [-1, 2**33, None, 1.5, "nonsense", "two words", np.zeros(104), [1]])
