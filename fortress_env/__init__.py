@@ -1,4 +1,4 @@
-"""Fortress solitaire and four relatives as Gymnasium environments, with an exact solver."""
+"""Fortress solitaire and its relatives as Gymnasium environments, with an exact solver."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from fortress_env.errors import BoardError, FortressError, IllegalActionError
-from fortress_env.games import GAMES, STEP_LIMIT, Game
+from fortress_env.games import GAMES, STEP_LIMIT, Game, get_game
 
 if TYPE_CHECKING:
     from fortress_env.boards import format_board, parse_board
@@ -37,8 +37,8 @@ _LAZY = {
 __all__ = [
     "ALL_ASSISTS", "GAMES", "STEP_LIMIT", "BoardError", "Budget", "FortressEnv", "FortressError",
     "FortressVectorEnv", "Game", "IllegalActionError", "Position", "Solution", "States", "Verdict", "deal",
-    "describe_action", "format_board", "grade_moves", "legal_actions", "most_cards", "parse_action",
-    "parse_board", "replay", "seed_deals", "solve", "solve_many",
+    "describe_action", "format_board", "get_game", "grade_moves", "legal_actions", "most_cards",
+    "parse_action", "parse_board", "replay", "seed_deals", "solve", "solve_many",
 ]  # fmt: skip
 
 

@@ -72,6 +72,10 @@ class Batch(Slots):
         self.observation_shape = observation_shape(options.observation)
         self.action_count = game.action_count
         self.seeded = False
+        if options.winnable_only:
+            from fortress_env.solver import check_often_winnable
+
+            check_often_winnable(game)
 
     def seed(self, rows: np.ndarray, seeds: Sequence[int]) -> None:
         """Start these slots' streams. The first call must name every slot."""

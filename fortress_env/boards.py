@@ -124,7 +124,9 @@ class _Board:
             raise BoardError("no board found: write one line of cards for each column, such as ': JD 9S 10H'")
         missing = [card for card in range(CARD_COUNT) if card not in self.line_of]
         # People leave out the aces of a game that starts with them up.
-        if game.aces_up_first and not self.has_foundations and missing == [*range(0, CARD_COUNT, RANK_COUNT)]:
+        if not self.has_foundations and missing == [
+            c for c in range(CARD_COUNT) if c % RANK_COUNT < game.ranks_up
+        ]:
             missing = []
         if count != game.columns:
             hint = self._other_games(lambda other: other.columns == count) or " (an empty one is a lone ':')"

@@ -56,7 +56,7 @@ class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
         self.game = get_game(game)
         self.options = Options.from_keywords(options)
         self.observation_space = self.options.observation_space()
-        self.action_space = gymnasium.spaces.Discrete(self.game.action_count)
+        self.action_space = self.options.action_space(self.game)
         self.render_mode = render_mode
         self._viewer = Viewer(render_mode)
         self._batch = Batch(self.game, 1, self.options)

@@ -49,6 +49,9 @@ def why_illegal(position: Position, action: int) -> str | None:
     if source == target:
         wanted = suit(card) * RANK_COUNT + position.foundations[suit(card)]
         return f"{card_name(card)} cannot go up before {card_name(wanted)}"
+    if not position.piles[target]:
+        rule = f"an empty column takes {game.empty.value}"
+        return f"{card_name(card)} cannot go to {pile_name(game, target)}: {rule}"
     onto = card_name(position.piles[target][-1])
     if target >= game.columns:
         return f"{pile_name(game, target)} already holds {onto}"

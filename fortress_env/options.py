@@ -70,6 +70,13 @@ class Options:
             return spaces.MultiBinary(PLANES_SHAPE)
         return spaces.Box(0, CARD_COUNT - 1, (COMPACT_SIZE,), np.int8)
 
+    @staticmethod
+    def action_space(game: Game) -> spaces.Discrete:
+        """It names its game, for policies that are handed nothing but the spaces."""
+        space = spaces.Discrete(game.action_count)
+        space.game = game.name  # type: ignore[attr-defined]
+        return space
+
     def config(self, game: Game, step_limit: int | None) -> np.ndarray:
         """A one-element array of `SETTINGS` for the kernels."""
         config = np.zeros(1, SETTINGS)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fortress_env.checks import check_step_limit
+from fortress_env.deals import NO_NUMBER
 from fortress_env.engine import branching
 from fortress_env.engine.records import ALL_CARDS, FOUNDATION, HISTORY, MOVE_LIST, SLOT
 from fortress_env.engine.step import start_slots
@@ -55,7 +56,9 @@ class States(Slots):
         states = cls(read.game, chosen, limit, np.zeros(size, SLOT), np.zeros((size, 1), np.int64))
         start_slots(states.config, states.slots, states.histories, np.arange(size), read.compacts)
         states.slots["deal"] = read.deals
-        states.slots["terminated"] = (read.compacts[:, ::2] == FOUNDATION).all(axis=1)  # won as given
+        # No environment starts from a board that is already won, so such a row has ended.
+        is_won = (read.compacts[:, ::2] == FOUNDATION).all(axis=1)
+        states.slots["terminated"] = is_won & (read.deals == NO_NUMBER)
         return states
 
     @classmethod

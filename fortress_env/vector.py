@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -65,7 +64,7 @@ class FortressVectorEnv(Locked, VectorEnv):
         self.render_mode = render_mode
         self.num_envs = self._batch.size
         self.single_observation_space = self.options.observation_space()
-        self.single_action_space = spaces.Discrete(self.game.action_count)
+        self.single_action_space = self.options.action_space(self.game)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all_present = np.ones((len(_INFO_KEYS), self.num_envs), np.bool_)

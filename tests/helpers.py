@@ -18,11 +18,13 @@ every_game = pytest.mark.parametrize("game", GAME_NAMES)
 
 
 def make(game="fortress", **options):
-    return gymnasium.make(f"fortress_env:{fortress_env.GAMES[game].env_id}", **options)
+    return gymnasium.make(f"fortress_env:{fortress_env.get_game(game).env_id}", game=game, **options)
 
 
 def make_vec(game="fortress", num_envs=4, **options):
-    return gymnasium.make_vec(f"fortress_env:{fortress_env.GAMES[game].env_id}", num_envs=num_envs, **options)
+    return gymnasium.make_vec(
+        f"fortress_env:{fortress_env.get_game(game).env_id}", num_envs, game=game, **options
+    )
 
 
 def fortress(*arguments, **options):
@@ -57,6 +59,25 @@ def play_out(game, actions, **start):
 
 def random_legal(masks, random):
     return (masks * (1 + random.random(np.shape(masks)))).argmax(axis=-1)
+
+
+@st.composite
+def rule_sets(draw, most_ranks=13, most_piles=12):
+    """The text of any game at all."""
+    columns = draw(st.integers(3, most_piles))
+    cells = draw(st.integers(0, most_piles - columns))
+    fields = {
+        "columns": columns,
+        "cells": cells,
+        "dealt_cells": draw(st.integers(0, cells)),
+        "building": draw(
+            st.sampled_from(["suit-up-or-down", "suit-down", "other-colour-down", "any-suit-down"])
+        ),
+        "empty": draw(st.sampled_from(["any", "kings"])),
+        "ranks": draw(st.integers(3, most_ranks)),
+    }
+    base = draw(st.sampled_from(["fortress", "fortress", "citadel"]))
+    return f"{base}:{','.join(f'{name}={value}' for name, value in fields.items())}"
 
 
 @st.composite

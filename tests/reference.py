@@ -1,10 +1,38 @@
 """The rules again, slowly and obviously, on lists of card names. It shares no code with the engine."""
 
 import copy
+import functools
+import re
 from dataclasses import dataclass
 
 RANKS, SUITS = "A23456789TJQK", "CDHS"
 GAME_NAMES = ["fortress", "beleaguered-castle", "streets-and-alleys", "citadel", "freecell"]
+NAMED = {
+    "fortress": "columns=10,building=suit-up-or-down",
+    "beleaguered-castle": "streets-and-alleys:ranks=12",
+    "streets-and-alleys": "columns=8,building=any-suit-down",
+    "citadel": "beleaguered-castle:up_while_dealing=1",
+    "freecell": "columns=8,cells=4,building=other-colour-down",
+    "fortress-4x4": "fortress:ranks=4,columns=4",
+    "fortress-6x5": "fortress:ranks=6,columns=5",
+    "fortress-8x7": "fortress:ranks=8,columns=7",
+    "fortress-10x8": "fortress:ranks=10,columns=8",
+    "ten-by-one": "fortress:cells=1",
+    "bastion": "fortress:cells=2,dealt_cells=2",
+    "stronghold": "streets-and-alleys:cells=1",
+    "siegecraft": "beleaguered-castle:cells=1",
+    "bakers-game": "freecell:building=suit-down",
+    "forecell": "freecell:dealt_cells=4,empty=kings",
+}
+
+
+@functools.cache
+def rules_of(text):
+    rules = {"cells": 0, "dealt_cells": 0, "empty": "any", "ranks": 13, "up_while_dealing": 0}
+    for part in re.split("[:,]", text):
+        name, _, value = part.partition("=")
+        rules |= {name: int(value) if value.isdigit() else value} if value else rules_of(NAMED[name])
+    return rules
 
 
 def shuffled(number):
@@ -26,26 +54,27 @@ class Board:
 
     @classmethod
     def empty(cls, game):
-        return cls(
-            game, [[] for _ in range({"fortress": 10, "freecell": 12}.get(game, 8))], dict.fromkeys(SUITS, 0)
-        )
+        rules = rules_of(game)
+        return cls(game, [[] for _ in range(rules["columns"] + rules["cells"])], dict.fromkeys(SUITS, 0))
 
     @classmethod
     def deal(cls, game, number):
-        board, deck = cls.empty(game), shuffled(number)
-        if game in ("beleaguered-castle", "citadel"):
-            board.up = dict.fromkeys(SUITS, 1)
-            deck = [card for card in deck if card[0] != "A"]
+        board, rules = cls.empty(game), rules_of(game)
+        board.up = dict.fromkeys(SUITS, 13 - rules["ranks"])
+        deck = [card for card in shuffled(number) if card[0] in RANKS[-rules["ranks"] :]]
+        to_columns = len(deck) - rules["dealt_cells"]
         for turn, card in enumerate(deck):
-            if game == "citadel" and board.fits_foundation(card):
+            if rules["up_while_dealing"] and board.fits_foundation(card):
                 board.up[card[1]] += 1
-            else:
+            elif turn < to_columns:
                 board.piles[turn % board.columns].append(card)
+            else:
+                board.piles[board.columns + turn - to_columns].append(card)
         return board
 
     @property
     def columns(self):
-        return 10 if self.game == "fortress" else 8
+        return rules_of(self.game)["columns"]
 
     @property
     def cards_up(self):
@@ -55,17 +84,19 @@ class Board:
         return RANKS.index(card[0]) == self.up[card[1]]
 
     def fits_pile(self, card, target):
-        if not self.piles[target]:
-            return True
+        rules = rules_of(self.game)
         if target >= self.columns:
-            return False
+            return not self.piles[target]
+        if not self.piles[target]:
+            return rules["empty"] == "any" or card[0] == "K"
         onto = self.piles[target][-1]
         drop = RANKS.index(onto[0]) - RANKS.index(card[0])
-        if self.game == "fortress":
-            return card[1] == onto[1] and drop in (1, -1)
-        if self.game == "freecell":
-            return drop == 1 and (card[1] in "DH") != (onto[1] in "DH")
-        return drop == 1
+        return {
+            "suit-up-or-down": card[1] == onto[1] and drop in (1, -1),
+            "suit-down": card[1] == onto[1] and drop == 1,
+            "other-colour-down": (card[1] in "DH") != (onto[1] in "DH") and drop == 1,
+            "any-suit-down": drop == 1,
+        }[rules["building"]]
 
     def moves(self):
         count = len(self.piles)
@@ -97,8 +128,8 @@ class Board:
 
     def text(self):
         lines = ["Foundations: " + " ".join(f"{suit}-{('0' + RANKS)[up]}" for suit, up in self.up.items())]
-        if self.game == "freecell":
-            lines.append("Freecells: " + " ".join(cell[0] if cell else "-" for cell in self.piles[8:]))
+        if cells := self.piles[self.columns :]:
+            lines.append("Freecells: " + " ".join(cell[0] if cell else "-" for cell in cells))
         return "\n".join(lines + [" ".join([":", *pile]) for pile in self.piles[: self.columns]])
 
     def most_cards(self, limit):

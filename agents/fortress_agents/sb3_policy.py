@@ -12,14 +12,14 @@ from torch import Tensor
 from fortress_agents.network import Shape
 from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
-from fortress_env.games import GAMES, get_game
+from fortress_env.games import BASE_GAMES, get_game
 from fortress_env.states import States
 
 
 class FortressPolicy(MaskableActorCriticPolicy):
     """`MaskablePPO(FortressPolicy, env)`. `policy_kwargs` may give `shape`, and `game`.
 
-    The game follows from the number of actions, as the three eight-column games differ only in the deal.
+    Our action spaces name their game. For one that does not, it is the first base game of that size.
     """
 
     def __init__(
@@ -31,7 +31,8 @@ class FortressPolicy(MaskableActorCriticPolicy):
         shape: Shape = Shape(),
         **keywords: Any,
     ) -> None:
-        candidates = GAMES.values() if game is None else [get_game(game)]
+        game = game or getattr(action_space, "game", None)
+        candidates = BASE_GAMES if game is None else [get_game(game)]
         fitting = [each for each in candidates if action_space == spaces.Discrete(each.action_count)]
         if not fitting or isinstance(observation_space, spaces.Dict):
             raise FortressError("FortressPolicy needs the observations and actions of a Fortress environment")

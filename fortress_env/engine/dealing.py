@@ -15,7 +15,7 @@ from fortress_env.engine.primitives import (
     signed,
     stack_record,
 )
-from fortress_env.engine.records import COMPACT_SIZE, FLOOR, Rules, Tableau, new_tableau, record
+from fortress_env.engine.records import AT_ONCE, COMPACT_SIZE, FLOOR, Rules, Tableau, new_tableau, record
 from fortress_env.engine.rules import holds, next_up
 from fortress_env.engine.tableau import clear, lay_on_foundation, lay_on_pile
 
@@ -23,7 +23,6 @@ DEAL_COUNT = 2**33
 LAST_EVALUATION_DEAL = 1_000_000
 STREAM_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
-_AT_ONCE = 8
 _EIGHT_FLOORS = FLOOR * 0x0101010101010101
 _DRAWS = 64  # 52, rounded up to whole vectors
 DECKS_AT_ONCE = 4  # each swap waits on the one before, so the processor is given several decks to overlap
@@ -72,14 +71,14 @@ def shuffle(decks: Decks) -> None:
 def lay_out(rules: Rules, tableau: Tableau, order: np.ndarray) -> None:
     clear(rules, tableau)
     count = _take_out(tableau, order, rules.up_before_dealing) if rules.up_before_dealing else CARD_COUNT
-    if rules.up_while_dealing:
-        for turn in range(byte(count)):
-            if holds(next_up(tableau), order[turn]):
-                lay_on_foundation(tableau, order[turn])
-            else:
-                lay_on_pile(tableau, order[turn], rules.dealt_place[turn, 0])
-    else:
+    if rules.dealt_in_rows:
         _lay_in_rows(rules, tableau, order, count)
+        return
+    for turn in range(byte(count)):
+        if rules.up_while_dealing and holds(next_up(tableau), order[turn]):
+            lay_on_foundation(tableau, order[turn])
+        else:
+            lay_on_pile(tableau, order[turn], rules.dealt_place[turn, 0])
 
 
 @inline
@@ -104,9 +103,9 @@ def _lay_in_rows(rules: Rules, tableau: Tableau, order: np.ndarray, count: int) 
         tableau.top[rules.dealt_place[byte(turn), 0]] = order[byte(turn)]
     # Groups of eight overlap where they must, so that none reaches past its last card.
     _lay_eight(rules, tableau, order, 0, _EIGHT_FLOORS)
-    _lay_eight(rules, tableau, order, columns - _AT_ONCE, _EIGHT_FLOORS)
-    for first in range(columns, count, _AT_ONCE):
-        turn = min(first, count - _AT_ONCE)
+    _lay_eight(rules, tableau, order, columns - AT_ONCE, _EIGHT_FLOORS)
+    for first in range(columns, count, AT_ONCE):
+        turn = min(first, count - AT_ONCE)
         _lay_eight(rules, tableau, order, turn, eight_bytes(order, turn - columns))
     copy_bytes(tableau.size, 0, rules.dealt_size, 0, LANES)
 
@@ -115,7 +114,7 @@ def _lay_in_rows(rules: Rules, tableau: Tableau, order: np.ndarray, count: int) 
 def _lay_eight(rules: Rules, tableau: Tableau, order: np.ndarray, turn: int, unders: int) -> None:
     # In one read, so that the writes below need not wait for their addresses.
     cards = eight_bytes(order, turn)
-    for k in range(_AT_ONCE):
+    for k in range(AT_ONCE):
         card = (cards >> (8 * k)) & 0xFF
         tableau.under[card] = (unders >> (8 * k)) & 0xFF
         copy_bytes(tableau.place, 2 * card, rules.dealt_place, 2 * (turn + k), 2)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fortress_env.cards import CARD_COUNT, rank, suit
-from fortress_env.engine.records import ACES, CELL, CODES, FLOOR, NOWHERE, RULES
-from fortress_env.games import Game
+from fortress_env.cards import CARD_COUNT, SUIT_COUNT, rank, suit
+from fortress_env.engine.primitives import LANES
+from fortress_env.engine.records import AT_ONCE, CELL, CODES, FLOOR, NOWHERE, RULES
+from fortress_env.games import Empty, Game
 
 _DECK = range(CARD_COUNT)
 
@@ -22,7 +23,9 @@ def rulebook(game: Game) -> np.ndarray:
     roles = list(zip(parents, children, strict=True))
     rules["kind"] = np.arange(CODES)
     for card in _DECK:
-        rules["onto"][card] = _card_set(parents[card] | {FLOOR, CELL})
+        rules["onto"][card] = _card_set(
+            parents[card] | ({FLOOR, CELL} if game.empty.allows(card) else {CELL})
+        )
         rules["safe_after"][card] = _safety_conditions(card, children)
         rules["kind"][card] = roles.index(roles[card])
         rules["alike"][card] = _card_set(other for other in _DECK if roles[other] == roles[card])
@@ -32,14 +35,20 @@ def rulebook(game: Game) -> np.ndarray:
     rules["columns"] = game.columns
     rules["piles"] = game.piles
     rules["column_set"] = (1 << game.columns) - 1
-    rules["up_before_dealing"] = ACES if game.aces_up_first else 0
+    # The cards that are parked lie above a run's deepest, so none of them is a king.
+    rules["parking"] = rules["column_set"] if game.empty is Empty.ANY else 0
+    rules["up_before_dealing"] = _card_set(card for card in _DECK if rank(card) < game.ranks_up)
     rules["up_while_dealing"] = game.cards_up_while_dealing
     rules["runs_turn_over"] = game.building.goes_both_ways
     rules["bare_top"] = NOWHERE
     rules["bare_top"][: game.piles] = [FLOOR] * game.columns + [CELL] * game.cells
-    depths, piles = divmod(np.arange(CARD_COUNT - int(rules["up_before_dealing"]).bit_count()), game.columns)
-    rules["dealt_place"][: len(piles)] = np.stack([piles, depths], axis=1)
-    rules["dealt_size"][: game.columns] = np.bincount(piles)
+    to_columns = SUIT_COUNT * game.ranks - game.dealt_cells
+    places = [(turn % game.columns, turn // game.columns) for turn in range(to_columns)]
+    places += [(game.columns + cell, 0) for cell in range(game.dealt_cells)]
+    rules["dealt_place"][: len(places)] = places
+    rules["dealt_size"] = np.bincount([pile for pile, _ in places], minlength=LANES)
+    has_full_rows = AT_ONCE <= game.columns <= to_columns - AT_ONCE
+    rules["dealt_in_rows"] = has_full_rows and not (game.dealt_cells or game.cards_up_while_dealing)
     for action in range(game.action_count):
         rules["source"][action], rules["target"][action] = game.split(action)
     for action in range(game.concede):
@@ -54,6 +63,8 @@ def _safety_conditions(card: int, children: list[set[int]]) -> tuple[int, int]:
     In a column a card is of use only as a place for its children. One of its own suit never needs it: that
     child is up already, or can follow it up. The others do not need it if they are up (the first
     condition), or if they, their children and so on can each go up instead of being built (the second).
+
+    Cells and the rule for empty columns change nothing: with the card gone, each pile only has more room.
     """
     strangers = {child for child in children[card] if suit(child) != suit(card)}
     descendants, generation = set[int](), strangers

@@ -36,7 +36,7 @@ def fewest_moves(rules: Rules, count: int) -> int:
 @inline
 def spare_columns(rules: Rules, position: Position) -> int:
     """The columns in which part of a run can be parked."""
-    return empty_columns(position)
+    return empty_columns(position) & rules.parking
 
 
 @inline

@@ -1,5 +1,6 @@
 """What can be asked of the solver. `read_positions` says what may stand for a position."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,7 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import deal_compacts
+from fortress_env.engine.dealing import LAST_EVALUATION_DEAL
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.inputs import held_states, read_positions
@@ -21,6 +23,9 @@ _DEFAULT = Budget()
 # `winnable_only` skips what this leaves undecided, so changing it changes those streams.
 _STREAM_BUDGET = Budget(positions=1_000_000)
 _POSITIONS_AT_ONCE = 4096
+# Rules pass for winnable from about one deal in 2,500, or sooner if deals are slow to decide.
+_WINS_WANTED, _DEALS_SAMPLED, _POSITIONS_SAMPLED = 4, 10_000, 10_000_000
+_SAMPLE_BUDGET = Budget(positions=20_000)
 
 
 class Verdict(StrEnum):
@@ -178,7 +183,26 @@ def best_lines(
 
 def proven_winnable(deals: np.ndarray, game: Game) -> np.ndarray:
     """The filter behind `winnable_only`."""
+    check_often_winnable(game)
     return _verdicts(deal_compacts(deals, game), game, _STREAM_BUDGET) == WINNABLE
+
+
+@functools.cache
+def check_often_winnable(game: Game) -> None:
+    """Refuse rules under which looking for a winnable deal would seem to hang. The same on every machine."""
+    tried = wins = effort = 0
+    while tried < _DEALS_SAMPLED and effort < _POSITIONS_SAMPLED:
+        first, count = LAST_EVALUATION_DEAL + 1 + tried, min(8 + tried, 64)
+        compacts = deal_compacts(range(first, first + count), game)
+        results, _ = search_all(compacts, game, stages.verdict_stages(game), _SAMPLE_BUDGET)
+        tried, effort = tried + count, effort + results["positions"].sum()
+        wins += np.count_nonzero(results["verdict"] == WINNABLE)
+        if wins >= _WINS_WANTED:
+            return
+    raise FortressError(
+        f"{game.title} is too seldom winnable to deal only winnable games: "
+        f"the solver won {wins} of {tried:,} deals"
+    )
 
 
 def _read(positions: Any, game: Game | str | None, budget: Budget) -> tuple[Game, np.ndarray]:

@@ -16,7 +16,13 @@ from fortress_env.deals import deal_compacts
 from fortress_env.solver import workspace
 from tests.helpers import every_game, make, make_vec, play_out
 
-WINS_OF_24 = {'fortress': 24, 'beleaguered-castle': 13, 'streets-and-alleys': 12, 'citadel': 22, 'freecell': 23}
+WINS_OF_24 = {
+    "fortress": 24,
+    "beleaguered-castle": 13,
+    "streets-and-alleys": 12,
+    "citadel": 22,
+    "freecell": 23,
+}
 
 
 def positions_along_a_win(game):

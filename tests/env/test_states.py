@@ -9,6 +9,7 @@ import torch
 import fortress_env
 from fortress_env import ALL_ASSISTS, GAMES, FortressError, IllegalActionError, Position, States
 from tests.helpers import every_game, make, make_vec, random_legal
+from tests.reference import GAME_NAMES
 
 OPTIONS = [
     {},
@@ -94,7 +95,7 @@ def test_every_kind_of_start_gives_the_same_state():
 
 
 def test_observations_of_another_game_are_not_taken_for_fortress():
-    for game in GAMES.keys() - {"fortress"}:
+    for game in GAME_NAMES[1:]:
         with pytest.raises(FortressError, match="game="):
             States.of(States.of([8], game).observations)
     trail = fortress_env.replay(fortress_env.deal(2), fortress_env.solve(2).actions)

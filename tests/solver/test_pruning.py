@@ -1,23 +1,26 @@
 """Every pruning rule and shortcut, against the search with all of them off."""
 
 import functools
+import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from fortress_env import GAMES, Budget, most_cards, solve_many
+from fortress_env import Budget, Position, States, get_game, most_cards, replay, solve_many
 from fortress_env.solver import pruning, stages
 from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import search_all
-from tests.helpers import make_vec, random_legal
+from tests.helpers import make_vec, random_legal, rule_sets
 from tests.reference import Board
 
 BUILDING_GAMES = ["fortress", "beleaguered-castle", "streets-and-alleys", "freecell"]
 
 
-def search(game, positions, **switches):
-    stage = stages.stage(GAMES[game], stages.tuned_weights(GAMES[game], "fast"), 15_000, **switches)
-    return search_all(positions, GAMES[game], stage, Budget())[0]
+def search(game, positions, limit=15_000, **switches):
+    stage = stages.stage(get_game(game), stages.tuned_weights(get_game(game), "fast"), limit, **switches)
+    return search_all(positions, get_game(game), stage, Budget())[0]
 
 
 @functools.cache
@@ -69,3 +72,42 @@ def test_the_unpruned_search_agrees_with_the_reference(game):
     assert len(known) > 3
     results = search(game, np.array([board.compact() for board, _ in known], np.int8), pruning=0)
     assert results["cards"].tolist() == [cards for _, cards in known]
+
+
+def spoilt(game, seed, count=12):
+    """Openings, and positions from random play after them."""
+    envs, random, positions = make_vec(game, count, observation="compact"), np.random.default_rng(seed), []
+    observations, info = envs.reset(seed=seed)
+    for step in range(13):
+        positions += [observations] * (step % 6 == 0)
+        observations, *_, info = envs.step(random_legal(info["action_mask"], random))
+    return np.concatenate(positions)
+
+
+@settings(max_examples=120)
+@given(rule_sets(most_ranks=9, most_piles=8), st.integers(0, 10**6))
+def test_under_any_rules_verdicts_agree_with_the_unpruned_search(game, seed):
+    positions = spoilt(game, seed)
+    truth = search(game, positions, 3_000, pruning=0)
+    positions, truth = (each[truth["verdict"] != UNKNOWN] for each in (positions, truth))
+    solutions = solve_many(positions, game, actions=True)
+    assert np.array_equal(solutions.codes, truth["verdict"])
+    assert np.array_equal(most_cards(positions, game).cards, truth["cards"])
+    for row, line in solutions.lines.items():
+        trail = replay(Position.from_observation(positions[row], game), line)
+        assert trail[-1].cards_up == 52
+        assert all(one != other for one, other in itertools.pairwise(trail))
+    if get_game(game).building.has_alike_cards:
+        relaxed = search(game, positions, 3_000, relaxed=True)["verdict"]
+        assert not ((relaxed == UNWINNABLE) & (truth["verdict"] == WINNABLE)).any()
+    # A card that goes up by itself never costs a card, let alone the win.
+    settled = search(game, States.of(positions, game, auto_foundation=True).compacts, 6_000, pruning=0)
+    decided = settled["verdict"] != UNKNOWN
+    assert np.array_equal(settled["cards"][decided], truth["cards"][decided])
+
+
+@given(rule_sets(most_ranks=5, most_piles=6), st.integers(0, 10**6))
+def test_under_any_rules_the_unpruned_search_agrees_with_the_reference(game, number):
+    board = Board.deal(game, number)
+    found = search(game, np.array([board.compact()], np.int8), pruning=0)["cards"][0]
+    assert board.most_cards(400) in (found, None)
