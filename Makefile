@@ -1,24 +1,41 @@
 PYTHON ?= python3
 BIN := .venv/bin
-OLDEST_GYMNASIUM := $(shell sed -n 's/.*"gymnasium>=\([0-9.]*\).*/\1/p' pyproject.toml)
-OLDEST := .venv/gymnasium-$(OLDEST_GYMNASIUM)
 
-.PHONY: run test
+# The oldest releases that pyproject.toml allows. Python 3.13 needs `make test OLDEST_NUMBA=0.61`.
+oldest = $(shell sed -n 's/.*"$(1)>=\([0-9.]*\).*/\1/p' pyproject.toml)
+OLDEST_GYMNASIUM := $(call oldest,gymnasium)
+OLDEST_NUMBA := $(call oldest,numba)
+OLDEST_TYPER := $(call oldest,typer)
+OLDEST := .venv/gymnasium-$(OLDEST_GYMNASIUM)-numba-$(OLDEST_NUMBA)-typer-$(OLDEST_TYPER)
+OLDEST_TESTS := $(patsubst %,tests/env/test_%.py,env vector wrappers seeding playthroughs kernel_cache) \
+	tests/test_libraries.py
+# Tianshou goes in the same folder, which keeps it and its pandas out of the other tests.
+TIANSHOU := tianshou==2.1.0 deepdiff==7.0.1 ordered-set==4.1.0 overrides==7.7.0 pandas==2.3.3 \
+	pettingzoo==1.28.0 pytz==2026.6 sensai-utils==1.6.0
+INSTALL_OLDEST := $(BIN)/pip install --quiet --no-warn-conflicts --upgrade --target $(OLDEST)
+WITH_OLDEST := PYTHONPATH="$(abspath $(OLDEST))$(if $(PYTHONPATH),:$(PYTHONPATH))"
+
+.PHONY: run test test-oldest
 
 run: .venv/installed-agents
 	$(BIN)/fortress evaluate --deals 1-10000 --jobs 2 --agent random --agent heuristic --agent policy --agent solver
 
-test: .venv/installed-dev $(OLDEST)/installed
+test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2
-	PYTHONPATH="$(CURDIR)/$(OLDEST)" $(BIN)/python -c "import gymnasium as g; assert g.__version__ == '$(OLDEST_GYMNASIUM)'"
-	PYTHONPATH="$(CURDIR)/$(OLDEST)" $(BIN)/pytest --numprocesses 2 tests/env/test_env.py tests/env/test_vector.py tests/env/test_wrappers.py
+	$(BIN)/pytest --numprocesses 2 --ignore tests/test_tianshou.py
+	$(MAKE) test-oldest
 
-$(OLDEST)/installed: | .venv/installed-dev
-	$(BIN)/pip install --quiet --no-deps --upgrade --target $(OLDEST) gymnasium==$(OLDEST_GYMNASIUM)
+test-oldest: $(OLDEST)/installed
+	$(WITH_OLDEST) $(BIN)/python -c "import gymnasium, numba, typer; \
+		assert all(each.__file__.startswith('$(abspath $(OLDEST))') for each in (gymnasium, numba, typer))"
+	$(WITH_OLDEST) $(BIN)/pytest $(OLDEST_TESTS) tests/test_tianshou.py
+
+$(OLDEST)/installed: Makefile | .venv/installed-dev
+	$(INSTALL_OLDEST) numba==$(OLDEST_NUMBA) "numpy>=$(call oldest,numpy)"
+	$(INSTALL_OLDEST) --no-deps gymnasium==$(OLDEST_GYMNASIUM) typer==$(OLDEST_TYPER) $(TIANSHOU)
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt

@@ -20,6 +20,7 @@ from fortress_env.position import Position
 from fortress_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from fortress_env.seeding import draw_seed
 from fortress_env.starts import read_starts
+from fortress_env.torchrl_specs import teach_torchrl_planes
 
 _ONLY_ROW = np.array([0])
 _ONLY_SLOT = np.array([True])
@@ -60,6 +61,7 @@ class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
         self._viewer = Viewer(render_mode)
         self._batch = Batch(self.game, 1, self.options)
         self._started = False
+        teach_torchrl_planes()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -30,5 +30,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f'this needs {error.name}: run pip install ".[{extra}]" in the Fortress checkout'
+            f'this needs {error.name}: run pip install "fortress-env[{extra}]"'
         ) from error

@@ -89,16 +89,21 @@ class FortressVectorEnv(Locked, VectorEnv):
         return report.observations, self._info(report) if where.all() else self._info_of_some(report, where)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        report, shown = self.step_reports(actions)
+        info = self._info(shown)
+        if shown is not report:
+            info |= self._final_info(report, report.ended)
+        return shown.observations, report.rewards, report.flags[TERMINATED], report.flags[TRUNCATED], info
+
+    def step_reports(self, actions: Any) -> tuple[Report, Report]:
+        """`step` for adapters that build their own infos: the slots before and after any same-step reset."""
         with self._lock:
             shown = report = self.batch.step(actions, self._resets_next_step)
             if self._resets_same_step and (ended := report.ended).any():
                 shown = self._batch.deal_next(ended)
-        info = self._info(shown)
-        if shown is not report:
-            info |= self._final_info(report, ended)
         if self.render_mode == "human":
             self.render()
-        return shown.observations, report.rewards, report.flags[TERMINATED], report.flags[TRUNCATED], info
+        return report, shown
 
     def _info(self, report: Report) -> dict[str, Any]:
         _, masks, _, flags, numbers = report
@@ -229,4 +234,5 @@ class FortressVectorEnv(Locked, VectorEnv):
             return self._viewer.render(self.batch)
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._viewer.close()
+        if hasattr(self, "_viewer"):  # Gymnasium 1.2 also closes a batch whose keywords were refused
+            self._viewer.close()

@@ -1,7 +1,8 @@
 import pytest
 import torch
 from gymnasium.vector import AutoresetMode
-from torchrl.envs import ActionMask, GymWrapper, TransformedEnv
+from torchrl.envs import ActionMask, GymEnv, GymWrapper, TransformedEnv
+from torchrl.envs.utils import check_env_specs
 
 from fortress_env.wrappers import mask_in_observation
 from tests.helpers import make, make_vec
@@ -20,3 +21,19 @@ def test_a_masked_rollout_plays_only_legal_moves(mode):
     ended = rollout["next", "terminated"][..., 0]
     assert ended.sum() > 2
     assert not rollout["next", "action_mask"][ended][:, :-1].any()  # the last position, not the next deal
+
+
+@pytest.mark.parametrize(
+    ("options", "key", "shape"),
+    [
+        ({}, "observation", (52, 32)),
+        ({"observation": "compact", "categorical_action_encoding": True}, "observation", (104,)),
+        ({"frame_skip": 2}, "observation", (52, 32)),
+        ({"from_pixels": True}, "pixels", (672, 896, 3)),
+    ],
+)
+def test_gym_env_makes_it_by_name(options, key, shape):
+    env = GymEnv("fortress_env:Fortress-v0", **options)
+    env.set_seed(0)
+    check_env_specs(env)
+    assert env.rollout(3, break_when_any_done=False)[key].shape == (3, *shape)

@@ -4,76 +4,127 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from fortress_env.batch import Report
-from fortress_env.errors import FortressError
-from fortress_env.games import Game
-from fortress_env.vector import FortressVectorEnv
+from fortress_env import FortressEnv, FortressError, FortressVectorEnv, Game
+from fortress_env.seeding import slot_seeds
+
+
+class CompactSpace(spaces.Box):
+    """Compact observations as float32. Saved models pickle this name.
+
+    SB3 stores observations in their space's dtype even after `VecNormalize` has made fractions of them.
+    This space equals the int8 one too, so a model moves freely between the adapter and single environments.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, spaces.Box)
+            and np.array_equal(self.low, other.low)
+            and np.array_equal(self.high, other.high)
+        )
 
 
 class FortressVecEnv(VecEnv):
-    """Takes the keywords of `FortressVectorEnv`. With `seed=S`, slot i plays the stream of seed S + i."""
+    """Takes the keywords of `FortressVectorEnv`, and seeds its slots in the same way."""
 
     def __init__(
-        self, num_envs: int, game: Game | str = "fortress", seed: int | None = None, **options: Any
+        self, num_envs: int, game: Game | str = "fortress", seed: Any = None, **options: Any
     ) -> None:
-        self.envs = FortressVectorEnv(num_envs, game, autoreset_mode=AutoresetMode.DISABLED, **options)
-        super().__init__(
-            self.envs.num_envs, self.envs.single_observation_space, self.envs.single_action_space
-        )
+        self.envs = FortressVectorEnv(num_envs, game, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+        space = self.envs.single_observation_space
+        if isinstance(space, spaces.Box):
+            space = CompactSpace(space.low, space.high, dtype=np.float32)
+        super().__init__(self.envs.num_envs, space, self.envs.single_action_space)
+        self.metadata = dict(FortressEnv.metadata)
+        self._masks: np.ndarray | None = None  # kept from the last step, to save a pass over the batch
+        self._deals = np.zeros(self.num_envs, np.int64)
         if seed is not None:
             self.seed(seed)
 
+    def seed(self, seed: Any = None) -> Sequence[int | None]:
+        """One seed or a list, for the next reset."""
+        self._seeds = slot_seeds(super().seed()[0] if seed is None else seed, self.num_envs)
+        return self._seeds
+
     def reset(self) -> np.ndarray:
+        if (count := len(self._options)) != self.num_envs:
+            raise FortressError(f"options are one dict or a list of {self.num_envs}, not a list of {count}")
         rows_by_keys: dict[tuple[str, ...], list[int]] = {}
         for row, options in enumerate(self._options):
-            rows_by_keys.setdefault(tuple(options), []).append(row)
-        if () not in rows_by_keys or len(rows_by_keys) > 1:
-            self.envs.reset(seed=self._seeds, options={"deal": 0})  # in play, with no stream moved on
+            rows_by_keys.setdefault(tuple(options or ()), []).append(row)
+        if len(rows_by_keys) > 1:
+            self.envs.reset(options={"deal": 0})  # in play, with no stream moved on
         for keys, rows in rows_by_keys.items():
-            named = {key: [options.get(key) for options in self._options] for key in keys}
-            self.envs.reset(
-                seed=self._seeds, options=named | {"reset_mask": np.isin(range(self.num_envs), rows)}
-            )
+            named = {key: [(options or {}).get(key) for options in self._options] for key in keys}
+            where = np.isin(range(self.num_envs), rows)
+            observations, info = self.envs.reset(seed=self._seeds, options=named | {"reset_mask": where})
+            self._note_resets(rows, {key: values[rows] for key, values in info.items()})
         self._reset_seeds()
         self._reset_options()
-        report = self.envs.batch.look()
-        self._masks, self.reset_infos = report.masks, _infos(report)
-        return report.observations
+        self._masks = None
+        return self._in_space(observations)
+
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """The info of each slot's latest reset, automatic ones too."""
+        self._catch_up()
+        return self._reset_infos
+
+    @reset_infos.setter
+    def reset_infos(self, infos: list[dict[str, Any]]) -> None:
+        self._reset_infos, self._unnoted = infos, np.zeros(self.num_envs, np.bool_)
+
+    def _catch_up(self) -> None:
+        """Few programs read `reset_infos`, so a step only marks the slots, and they are dealt again here."""
+        if rows := np.flatnonzero(self._unnoted).tolist():
+            again = FortressVectorEnv(len(rows), self.envs.game, **vars(self.envs.options))
+            self._note_resets(rows, again.reset(seed=0, options={"deal": self._deals[rows]})[1])
+
+    def _note_resets(self, rows: list[int], info: dict[str, np.ndarray]) -> None:
+        columns = {
+            key: list(each) if each.ndim > 1 else each.tolist() for key, each in info.items() if key[0] != "_"
+        }
+        for index, row in enumerate(rows):
+            self._reset_infos[row] = {key: values[index] for key, values in columns.items()}
+        self._unnoted[rows] = False
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        shown = report = self.envs.batch.step(self._actions)
+        report, shown = self.envs.step_reports(self._actions)
         ended, infos = report.ended, _infos(report)
-        if ended.any():
-            shown = self.envs.batch.deal_next(ended)
-            rows = np.flatnonzero(ended)
-            for row, last, cut in zip(
-                rows.tolist(), report.observations[rows], (~report.terminated[rows]).tolist(), strict=True
-            ):
+        self._deals, self._masks = shown.deals, shown.masks
+        if shown is not report:
+            rows = ended.nonzero()[0]
+            endings = self._in_space(report.observations[rows]), (~report.terminated[rows]).tolist()
+            for row, last, cut in zip(rows.tolist(), *endings, strict=True):
                 infos[row]["terminal_observation"], infos[row]["TimeLimit.truncated"] = last, cut
-        self._masks = shown.masks
-        return shown.observations, report.rewards.astype(np.float32), ended, infos
+            self._unnoted |= ended
+        return self._in_space(shown.observations), report.rewards.astype(np.float32), ended, infos
+
+    def _in_space(self, observations: np.ndarray) -> np.ndarray:
+        return observations.astype(self.observation_space.dtype, copy=False)
 
     def action_masks(self) -> np.ndarray:
-        return self._masks.astype(np.bool_)
+        return self.envs.action_masks() if self._masks is None else self._masks.astype(np.bool_)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.envs, attr_name)] * len(list(self._get_indices(indices)))
+        return [getattr(self.envs.slot_envs[row], attr_name) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise FortressError("the slots of a batch have no attributes of their own to set")
+        for row in self._get_indices(indices):
+            setattr(self.envs.slot_envs[row], attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
-        if method_name != "action_masks":
-            raise AttributeError(f"the slots of a batch have only action_masks, not {method_name}")
-        return (
-            self.action_masks() if indices is None else self.action_masks()[list(self._get_indices(indices))]
-        )
+        if method_name == "action_masks" and indices is None:
+            return self.action_masks()
+        self._catch_up()
+        self._masks = None  # the method may move cards
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
@@ -85,7 +136,7 @@ class FortressVecEnv(VecEnv):
         self.envs.close()
 
 
-def _infos(report: Report) -> list[dict[str, Any]]:
+def _infos(report: Any) -> list[dict[str, Any]]:
     columns = (report.deals.tolist(), report.cards.tolist(), report.illegal.tolist(), report.won.tolist())
     return [
         {

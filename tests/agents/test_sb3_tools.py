@@ -26,7 +26,7 @@ def subprocesses():
 
 
 def adapter():
-    return FortressVecEnv(2, seed=0, **STRICT)
+    return FortressVecEnv(2, seed=[0, 1], **STRICT)  # the seeds of `make_vec_env`
 
 
 @pytest.mark.parametrize("build", [subprocesses, adapter])

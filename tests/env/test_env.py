@@ -1,5 +1,4 @@
 import copy
-import os
 import pickle
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 import fortress_env
 from fortress_env import FortressError, IllegalActionError
-from tests.helpers import every_game, make, random_legal
+from tests.helpers import every_game, make, make_vec, random_legal
 from tests.reference import Board
 
 STUCK_DEAL = next(number for number in range(1, 200) if not Board.deal("fortress", number).moves())
@@ -123,6 +122,13 @@ def test_a_bad_option_is_named(options):
         make(**options)
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("build", [make, make_vec])
+def test_an_unknown_option_is_also_pythons_own_error(build):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'colour': the options are observation"):
+        build(colour="red")
+
+
 BAD_CALLS = [
     *(lambda env, a=a: env.step(a) for a in (-1, -2, 101, 2**70, 1.0, "7", None, True, np.array([1, 2]))),
     *(lambda env, s=s: env.reset(seed=s) for s in (-1, 1.5, "1")),
@@ -177,23 +183,10 @@ def test_copies_and_snapshots_go_on_alike(game, options):
     assert [trace(each) for each in [env, *copies]] == [expected] * 3
 
 
-def run_python(code, **environment):
-    return subprocess.run(
-        [sys.executable, "-c", code], env=os.environ | environment, capture_output=True, text=True
-    )
-
-
 def test_playing_loads_no_heavy_library():
-    result = run_python(
+    code = (
         "import sys, gymnasium; env = gymnasium.make('fortress_env:Fortress-v0'); env.reset(); env.step(0)\n"
         "print({'torch', 'pygame', 'matplotlib'} & set(sys.modules))"
     )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stdout == "set()\n", result.stderr
-
-
-def test_it_works_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    code = "import fortress_env; print(fortress_env.deal(1).columns[0][0])"
-    result = run_python(code, NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"))
-    assert result.stdout == "23\n"
-    assert result.stderr.count("compiling") == 1
