@@ -3,12 +3,15 @@
 Makes each finished run the network that ships for its game, with the commands that lead to it.
 """
 
-import sys
 from pathlib import Path
 from typing import Any
 
 from fortress_agents.network import checkpoints
+from fortress_agents.training.history import lineage
 from fortress_agents.training.launch import default_config
+from fortress_env.errors import FortressError
+from fortress_env.files import check_writable
+from fortress_experiments.cli.script import run_script
 
 _FLAGS = ("game", "seed", "minutes", "steps", "init")
 
@@ -26,15 +29,31 @@ def _command(record: dict[str, Any], number: int) -> str:
     return " ".join(words) + stopped
 
 
-def ship(folder: Path) -> None:
-    record = checkpoints.read_record(folder)
-    network, runs = checkpoints.load_network(folder, record["game"]), checkpoints.lineage(record)
+def _with_commands(folder: Path) -> checkpoints.Checkpoint:
+    checkpoint = checkpoints.load(folder)
+    runs = lineage(checkpoint.record, folder)
+    if not checkpoint.record["finished"]:
+        raise FortressError(f"{folder} is not finished: see fortress train --resume")
     for number, run in enumerate(runs[1:], 1):
         run["config"]["init"] = f"runs/{number}"
-    record["commands"] = [_command(run, number) for number, run in enumerate(runs, 1)]
-    checkpoints.save(checkpoints.shipped_folder(network.game), network, record)
+    checkpoint.record["commands"] = [_command(run, number) for number, run in enumerate(runs, 1)]
+    return checkpoint
+
+
+def ship(runs: list[Path]) -> None:
+    """Make each finished run the shipped network of its game. If one cannot be, none is."""
+    shipments: dict[Path, checkpoints.Checkpoint] = {}
+    for checkpoint in map(_with_commands, runs):
+        folder = checkpoints.shipped_folder(checkpoint.network.game)
+        if folder in shipments:
+            raise FortressError(f"two of the runs are of {checkpoint.network.game.name}")
+        check_writable(folder / checkpoints.RECORD_NAME)
+        shipments[folder] = checkpoint
+    for folder, (network, record) in shipments.items():
+        if (folder / checkpoints.RECORD_NAME).exists():
+            checkpoints.back_up(folder)
+        checkpoints.save(folder, network, record)
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[1:]:
-        ship(Path(argument))
+    run_script(ship)

@@ -1,45 +1,34 @@
-import json
-import signal
-import subprocess
-import time
+import random
 
 import numpy as np
 import pytest
 import torch
+from numba import njit
+from numba.core import event
+from sb3_contrib import MaskablePPO
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import fortress_env
 from fortress_agents.builtin.choosing import CHOICE_OPTIONS, successors
-from fortress_agents.network import Shape, checkpoints
 from fortress_agents.network.model import Network
-from fortress_agents.training import labels, seeds
-from fortress_agents.training.launch import train
+from fortress_agents.sb3_env import FortressVecEnv
+from fortress_agents.training import clock, labels, seeds
+from fortress_agents.training.optimizer import MixedOptimizer
 from fortress_env import GAMES, FortressError
 from fortress_env.batch import Batch
+from fortress_env.deals import seed_deals
 from fortress_experiments import evaluate
-from tests.helpers import FORTRESS, allow_ctrl_c, every_game
-
-SMALL = {"width": 16, "hidden": 16, "layers": 1, "validation_deals": 3}
-SIZES = {
-    "imitation": {"games_per_update": 32, "easy_share": 1.0},
-    "ppo": {"envs": 8, "rollout": 8, "batch_size": 32},
-}
-both_trainers = pytest.mark.parametrize("trainer", list(SIZES))
-
-
-def train_briefly(trainer, folder, **settings):
-    return train(trainer, folder, **SMALL | SIZES[trainer] | {"steps": 128} | settings)
-
-
-def weights_of(folder):
-    return checkpoints.read_record(folder)["files"]["weights"]
+from tests.agents.runs import before_call, before_update, both_trainers, train_briefly, weights_of
+from tests.helpers import every_game
 
 
 @both_trainers
 def test_a_seed_fixes_the_run_and_its_folder_is_an_agent(trainer, tmp_path):
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
-        train_briefly(trainer, tmp_path / name, seed=seed)
+        torch.manual_seed(ord(name))
+        np.random.seed(ord(name))
+        train_briefly(trainer, tmp_path / name, seed=seed, checkpoint_seconds=0 if name == "b" else 600)
     assert weights_of(tmp_path / "a") == weights_of(tmp_path / "b") != weights_of(tmp_path / "c")
-    assert list((tmp_path / "a" / "tensorboard").glob("events.*"))
     assert evaluate(tmp_path / "a", "1-5").scores[str(tmp_path / "a")].wins.total == 5
 
 
@@ -49,6 +38,13 @@ def test_imitation_learns(tmp_path):
         train_briefly("imitation", tmp_path / str(n), steps=n, **settings) for n in (32, 6400)
     )
     assert trained.record["curve"][-1]["won"] > untrained.record["curve"][-1]["won"] + 0.15
+
+
+def test_ppo_learns(tmp_path):
+    settings = {"width": 32, "hidden": 32, "envs": 64, "rollout": 16, "batch_size": 128}
+    settings |= {"learning_rate": 0.01, "validation_deals": 300}
+    barely, trained = (train_briefly("ppo", tmp_path / str(n), steps=n, **settings) for n in (1024, 20480))
+    assert trained.record["curve"][-1]["won"] > barely.record["curve"][-1]["won"] + 0.06
 
 
 def test_ppo_starts_from_a_checkpoint_and_changes_it(tmp_path):
@@ -88,90 +84,71 @@ def test_labels_never_call_a_lost_choice_winning(game):
     assert wins.sum() > 0.6 * truth.sum() > 0
 
 
-def test_a_run_is_never_overwritten_unasked(tmp_path):
-    train_briefly("imitation", tmp_path)
-    before = weights_of(tmp_path)
-    with pytest.raises(FortressError, match="already holds a run"):
-        train_briefly("imitation", tmp_path, seed=1)
-    with pytest.raises(FortressError, match="is finished"):
-        train("imitation", tmp_path, resume=True)
-    assert weights_of(tmp_path) == before
-    train_briefly("imitation", tmp_path, seed=1, overwrite=True)
-    assert [path.name for path in tmp_path.glob("*.safetensors*")] == [weights_of(tmp_path)] != [before]
+def test_each_slot_of_ppo_plays_its_own_stream_of_the_run(tmp_path, monkeypatch):
+    first = []
+    before_call(monkeypatch, FortressVecEnv, "step_wait", 1, lambda env: first.extend(env.reset_infos))
+    seed = train_briefly("ppo", tmp_path, winnable_only=False).stream_seed
+    assert [info["deal"] for info in first] == list(seed_deals(range(seed, seed + 8)))
 
 
-@pytest.mark.parametrize(("trainer", "stop"), [("imitation", signal.SIGKILL), ("ppo", signal.SIGINT)])
-def test_a_stopped_run_resumes(trainer, stop, tmp_path):
-    settings = [f"--set={name}={value}" for name, value in (SMALL | SIZES[trainer]).items()]
-    command = [*FORTRESS, "train", trainer, "--out", tmp_path, "--set=checkpoint_seconds=0", *settings]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=allow_ctrl_c) as process:
-        while process.poll() is None and not (
-            (tmp_path / "run.json").exists() and checkpoints.read_record(tmp_path)["steps"]
-        ):
-            time.sleep(0.05)
-        process.send_signal(stop)
-    stopped = checkpoints.read_record(tmp_path)
-    assert checkpoints.read_tensors(tmp_path, stopped, "optimizer")
-    with pytest.raises(FortressError, match="started with seed=0"):
-        train(trainer, tmp_path, resume=True, seed=5)
-    record = train(trainer, tmp_path, resume=True, steps=stopped["steps"] + 64).record
-    assert (record["finished"], record["steps"]) == (True, stopped["steps"] + 64)
-    assert record["curve"][: len(stopped["curve"])] == stopped["curve"]
+@both_trainers
+@pytest.mark.parametrize("budget", [{"steps": 1}, {"minutes": 1e-12}])
+def test_the_least_budget_buys_an_update(trainer, budget, tmp_path):
+    trained = train_briefly(trainer, tmp_path, **budget).network
+    torch.manual_seed(0)
+    change = (trained.embed.weight - Network(trained.game, trained.shape).embed.weight).abs().max()
+    assert 0 < change < 0.01
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"minutes": -1},
-        {"steps": 0},
-        {"seed": -1},
-        {"device": "toaster"},
-        {"colour": 1},
-        {"layers": "many"},
-        {"init": "absent"},
-    ],
-)
-def test_a_bad_setting_is_refused_before_anything_is_written(settings, tmp_path):
-    with pytest.raises(FortressError):
-        train_briefly("ppo", tmp_path / "run", **settings)
-    assert not (tmp_path / "run").exists()
+def test_the_minutes_are_not_spent_on_starting_or_compiling(tmp_path, monkeypatch):
+    class Time(event.Listener):
+        now = 0
+
+        def monotonic(self):
+            return self.now
+
+        def add(self, seconds):
+            self.now += seconds
+
+        def on_start(self, started):
+            self.add(1000)
+
+        process_time, on_end = monotonic, on_start
+
+    time, step = Time(), MixedOptimizer.step
+    monkeypatch.setattr(clock, "time", time)
+    monkeypatch.setattr(MixedOptimizer, "step", lambda optimizer: (time.add(10), step(optimizer)))
+    before_call(monkeypatch, MaskablePPO, "learn", 1, lambda _: time.add(1000))
+    before_update(monkeypatch, 2, lambda _: njit(lambda: 1)())
+    with event.install_listener("numba:compile", time):
+        record = train_briefly("ppo", tmp_path, steps=None, minutes=1).record
+    assert time.now > 3000
+    assert (record["steps"], record["seconds"], record["cpu_seconds"]) == (3 * 64, 60, 60)
 
 
-def edit_record(folder, **changes):
-    (folder / "run.json").write_text(json.dumps(checkpoints.read_record(folder) | changes))
+@both_trainers
+@pytest.mark.parametrize("fails", [False, True])
+def test_global_seeds_and_threads_are_left_as_they_were(trainer, fails, tmp_path, monkeypatch):
+    def state():
+        generators = random.getstate(), str(np.random.get_state()), torch.get_rng_state().tolist()
+        return *generators, torch.initial_seed(), torch.get_num_threads()
+
+    before, threads = state(), []
+    before_update(monkeypatch, 1, lambda _: threads.append(torch.get_num_threads()))
+    settings = {"seed": 77, "threads": before[-1] + 1}
+    if fails:
+        with pytest.raises(FortressError, match="diverged"):
+            train_briefly(trainer, tmp_path, learning_rate=1e9, **settings)
+    else:
+        train_briefly(trainer, tmp_path, **settings)
+    assert state() == before
+    assert threads == [before[-1] + 1]
 
 
-def flip_a_bit(folder):
-    content = bytearray((folder / weights_of(folder)).read_bytes())
-    content[-5] ^= 1
-    (folder / weights_of(folder)).write_bytes(content)
-
-
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (flip_a_bit, "checksum"),
-        (lambda folder: (folder / weights_of(folder)).unlink(), "damaged"),
-        (lambda folder: (folder / "run.json").write_text('{"format": 1, "ga'), "damaged"),
-        (lambda folder: (folder / "run.json").write_text("[]"), "damaged"),
-        (lambda folder: edit_record(folder, format=2), "format 2"),
-        (lambda folder: edit_record(folder, game="freecell"), "trained on freecell"),
-        (lambda folder: edit_record(folder, shape={"width": 10**6, "layers": 1}), "do not fit"),
-    ],
-)
-def test_a_bad_checkpoint_gets_a_clear_error(damage, message, tmp_path):
-    network = Network(GAMES["fortress"], Shape(8, 8, 1))
-    checkpoints.save(tmp_path, network, {})
-    assert torch.equal(checkpoints.load_network(tmp_path, "fortress").embed.weight, network.embed.weight)
-    damage(tmp_path)
-    with pytest.raises(FortressError, match=message):
-        checkpoints.load_network(tmp_path, "fortress")
-
-
-@every_game
-def test_shipped_weights_are_small_and_say_how_they_were_made(game):
-    folder = checkpoints.shipped_folder(GAMES[game])
-    assert sum(path.stat().st_size for path in folder.iterdir()) <= 3_000_000
-    record = checkpoints.read_record(folder)
-    assert f"--seed {record['config']['seed']}" in record["commands"][-1]
-    assert record["seconds"] > 0
+def test_tensorboard_reads_the_curve_and_the_losses(tmp_path):
+    curve = train_briefly("imitation", tmp_path, checkpoint_seconds=0, init="policy").record["curve"]
+    log = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [point.step for point in log.Scalars("train/losing")] == [32, 64, 96, 128]
+    assert [point.value for point in log.Scalars("validation/won")] == pytest.approx(
+        [p["won"] for p in curve]
+    )

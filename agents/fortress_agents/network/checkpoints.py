@@ -1,16 +1,18 @@
 """A run's folder: `run.json` and the safetensors files that it names. Loading one runs no code.
 
 New tensors get new file names, and `run.json` is replaced last and in one step, so that a crash at any
-moment leaves a whole checkpoint.
+moment leaves a whole checkpoint, and a reader never mixes two.
 """
 
 import hashlib
+import itertools
 import json
 import os
+import sys
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import safetensors.torch
 import torch
@@ -19,6 +21,7 @@ from safetensors import SafetensorError
 from fortress_agents.network import Shape
 from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
+from fortress_env.files import write_file
 from fortress_env.games import Game, get_game
 
 FORMAT = 1
@@ -27,8 +30,14 @@ Tensors = dict[str, torch.Tensor]
 _LARGEST_FILE = 2**30
 
 
+class Checkpoint(NamedTuple):
+    network: Network
+    record: dict[str, Any]
+
+
 def save(folder: Path, network: Network, record: dict[str, Any], optimizer: Tensors | None = None) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    if not _finite(network.state_dict()):
+        raise FortressError(f"the weights are not finite, so they were not saved in {folder}")
     files = {}
     for role, tensors in {"weights": network.state_dict(), "optimizer": optimizer}.items():
         if tensors is not None:
@@ -36,13 +45,32 @@ def save(folder: Path, network: Network, record: dict[str, Any], optimizer: Tens
                 {name: t.detach().cpu().contiguous() for name, t in tensors.items()}
             )
             files[role] = _file_name(role, content)
-            _write_whole(folder / files[role], content)
+            write_file(folder / files[role], content, keep_older=False)
     header = {"format": FORMAT, "game": network.game.name, "shape": asdict(network.shape), "files": files}
-    _write_whole(folder / RECORD_NAME, (json.dumps(header | record | header, indent=1) + "\n").encode())
-    for role in ("weights", "optimizer"):
-        for stale in folder.glob(f"{role}-{'[0-9a-f]' * 16}.safetensors*"):
-            if stale.name not in files.values():
-                stale.unlink()
+    text = json.dumps(header | record | header, indent=1) + "\n"
+    write_file(folder / RECORD_NAME, text.encode(), keep_older=False)
+    for path in _tensor_files(folder):
+        if path.name not in files.values():
+            path.unlink()
+
+
+def back_up(folder: Path) -> Path:
+    """Copies the checkpoint, before one of another run takes its place, to a folder that loads as a run."""
+    backups = (folder / f"run.{count}.bak" for count in itertools.count(1))
+    backup = next(name for name in backups if not name.exists())
+    for path in [*_tensor_files(folder), folder / RECORD_NAME]:
+        write_file(backup / path.name, path.read_bytes())
+    print(f"fortress: the earlier run is now {backup.name}, in the same folder", file=sys.stderr)
+    return backup
+
+
+def _finite(tensors: Tensors) -> bool:
+    return all(tensor.isfinite().all() for tensor in tensors.values())
+
+
+def _tensor_files(folder: Path) -> list[Path]:
+    patterns = (f"{role}-{'[0-9a-f]' * 16}.safetensors*" for role in ("weights", "optimizer"))
+    return [path for pattern in patterns for path in folder.glob(pattern)]
 
 
 def _file_name(role: str, content: bytes) -> str:
@@ -50,17 +78,10 @@ def _file_name(role: str, content: bytes) -> str:
     return f"{role}-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
 
 
-def _write_whole(path: Path, content: bytes) -> None:
-    partial = path.with_name(path.name + ".partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
-
-
 def read_record(folder: Path) -> dict[str, Any]:
     path = folder / RECORD_NAME
+    if not folder.is_dir():
+        raise FortressError(f"{folder} is not a trained run: there is no such folder")
     if not path.is_file():
         raise FortressError(f"{folder} is not a trained run: it has no {RECORD_NAME}")
     try:
@@ -92,25 +113,28 @@ def read_tensors(folder: Path, record: dict[str, Any], role: str) -> Tensors:
         ) from error
 
 
-def lineage(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """The runs that a run was started from, oldest first, and then itself."""
-    return [*(lineage(record["started_from"]) if "started_from" in record else []), record]
-
-
 def shipped_folder(game: Game) -> Path:
     return Path(str(resources.files("fortress_agents") / "weights" / game.name))
 
 
-def load_network(folder: Path | None, game: Game | str, transfer: bool = False) -> Network:
-    """A run's network, or with no folder the shipped one. `transfer` accepts a run of another game."""
-    game = get_game(game)
-    folder = folder or shipped_folder(game)
-    record = read_record(folder)
+def find_folder(source: Path | str, game: Game | str | None) -> Path:
+    """The text "policy" stands for the shipped run of the game. Anything else is a path."""
+    if source == "policy":
+        return shipped_folder(get_game("fortress" if game is None else game))
+    if not isinstance(source, str | os.PathLike) or (isinstance(source, str) and not os.path.isdir(source)):
+        raise FortressError(f"unknown network {source!r:.200}: give 'policy' or a trained run's folder")
+    return Path(source)
+
+
+def load(source: Path | str, game: Game | str | None = None, transfer: bool = False) -> Checkpoint:
+    """`game` is by default the run's own. `transfer` accepts a run of another one."""
+    folder = find_folder(source, game)
+    record, tensors = _read_weights(folder)
+    game = get_game(record.get("game", "") if game is None else game)
     if record.get("game") != game.name and not transfer:
         raise FortressError(
             f"{folder} was trained on {record.get('game')!s:.40}, not on {game.name}: see --game"
         )
-    tensors = read_tensors(folder, record, "weights")
     try:
         shape = Shape(**record["shape"])
         if shape.layers > len(tensors):
@@ -120,5 +144,24 @@ def load_network(folder: Path | None, game: Game | str, transfer: bool = False) 
         network.load_state_dict(tensors, assign=True)
     except (RuntimeError, ValueError, TypeError, KeyError) as error:
         raise FortressError(f"the weights in {folder} do not fit the network for {game.name}") from error
+    if not _finite(tensors):
+        raise FortressError(f"the weights in {folder} are not finite: that run diverged")
     network.knows_verdicts = record.get("trainer") == "imitation"
-    return network
+    return Checkpoint(network, record)
+
+
+def _read_weights(folder: Path) -> tuple[dict[str, Any], Tensors]:
+    record = read_record(folder)
+    while True:
+        try:
+            return record, read_tensors(folder, record, "weights")
+        except FortressError:
+            # A live run deletes the files of its last checkpoint as soon as it has saved the next.
+            tried, record = record, read_record(folder)
+            if str(record.get("files")) == str(tried.get("files")):
+                raise
+
+
+def load_network(folder: Path | None, game: Game | str) -> Network:
+    """A run's network, or with no folder the shipped one."""
+    return load(folder or "policy", game).network

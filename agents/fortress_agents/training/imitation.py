@@ -1,40 +1,55 @@
 """Imitation: the learner plays, and the solver labels every choice in each position that it reaches."""
 
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
 from fortress_agents.builtin.choosing import choice_batch, earlier_visits
 from fortress_agents.builtin.policy_agent import MOST_VISITS, REVISIT_COST
 from fortress_agents.network.model import MASKED, Output
-from fortress_agents.training.config import RunConfig
+from fortress_agents.training.config import (
+    MOST_AT_ONCE,
+    Count,
+    NonNegative,
+    Positive,
+    RunConfig,
+    Share,
+    checked_config,
+)
 from fortress_agents.training.labels import LabelConfig, Labelled, label
-from fortress_agents.training.run import Run
+from fortress_agents.training.run import Run, open_run
 from fortress_env.batch import Batch
+from fortress_env.errors import FortressError
 from fortress_env.games import Building
 
 _MOST_CHOICES = 120
 _UPDATES_REMEMBERED = 1500
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked_config
 class ImitationConfig(RunConfig, LabelConfig):
-    games_per_update: int = 896
-    tables: int = 4  # sets of games that take turns, so that neighbouring updates see different deals
-    replayed: int = 0  # earlier positions added to each update; worth it where labels are dear
-    trap_positions: int = 40  # a position is always learned from if a choice takes this many to refute
-    easy_share: float = 0.04  # the chance of learning from a position without any such trap
-    temperature: float = 3.0  # the cost that makes a winning choice e times less wanted
-    direction_weight: float = 0.3  # for preferring short wins, beside 1 for not losing
-    verdict_weight: float = 0.5  # for saying, of each choice, whether it wins
-    skip_easy: float = 0.15  # the chance of a new deal where no choice loses: most games are lost early
-    skip_open: float = 0.0  # added to it for each choice there, as a position with many is as good as won
+    games_per_update: Count = 896
+    tables: Count = 4  # sets of games that take turns, so that neighbouring updates see different deals
+    # Earlier positions added to each update; worth it where labels are dear.
+    replayed: Annotated[int, Field(ge=0, le=2**20)] = 0
+    trap_positions: Count = 40  # a position is always learned from if a choice takes this many to refute
+    easy_share: Share = 0.04  # the chance of learning from a position without any such trap
+    temperature: Positive = 3.0  # the cost that makes a winning choice e times less wanted
+    direction_weight: NonNegative = 0.3  # for preferring short wins, beside 1 for not losing
+    verdict_weight: NonNegative = 0.5  # for saying, of each choice, whether it wins
+    skip_easy: Share = 0.15  # the chance of a new deal where no choice loses: most games are lost early
+    skip_open: Share = 0.0  # added to it for each choice there, as a position with many is as good as won
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.games_per_update * self.tables > MOST_AT_ONCE:
+            raise FortressError(f"games_per_update * tables should be at most {MOST_AT_ONCE:,}")
 
 
 # The other four games have many more choices to label, and few that lose.
@@ -71,11 +86,11 @@ DEFAULTS_BY_BUILDING: dict[Building, dict[str, Any]] = {
 }
 
 
-def train(config: ImitationConfig, folder: Path, resume: bool = False, overwrite: bool = False) -> Run:
-    with Run("imitation", config, folder, resume, overwrite) as run:
+def train(config: ImitationConfig, folder: Path | str, resume: bool = False, overwrite: bool = False) -> Run:
+    with open_run("imitation", config, folder, resume, overwrite) as run:
         tables = deque(_deal_table(run, config, number) for number in range(config.tables))
         memory: deque[Labelled] = deque(maxlen=_UPDATES_REMEMBERED)
-        while run.progress < 1:
+        while run.goes_on():
             tables.rotate()
             fresh = label(tables[0], config)
             rows = _worth_learning(fresh, config, run.random)
@@ -127,10 +142,10 @@ def _update(run: Run, config: ImitationConfig, batch: Labelled) -> np.ndarray:
     )
     for group in run.optimizer.param_groups:
         group["lr"] = run.learning_rate
+    run.note(**{name: loss.item() for name, loss in losses.items()})
     run.optimizer.zero_grad()
     total.backward()
     run.optimizer.step()
-    run.note(**{name: loss.item() for name, loss in losses.items()})
     return output.logits.detach().cpu().numpy()
 
 

@@ -1,11 +1,11 @@
 """The solver's opinion of every choice in a batch of games."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from fortress_agents.builtin.choosing import successors
+from fortress_agents.training.config import Count, NonNegative, checked_config
 from fortress_env.batch import Batch
 from fortress_env.cards import CARD_COUNT
 from fortress_env.engine.records import FLOOR
@@ -15,14 +15,14 @@ from fortress_env.solver.structures import WINNABLE
 from fortress_env.solver.workspace import search_all
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked_config
 class LabelConfig:
-    label_positions: int = 2000  # the solver's budget for each choice; one that it leaves open is left out
+    label_positions: Count = 2000  # the solver's budget for each choice; one that it leaves open is left out
     short_labels: bool = True  # search for short wins rather than for any win
     # A winning choice's cost is the sum of these three, each times its measure of the win found after it.
-    length_weight: float = 1.0  # its moves
-    effort_weight: float = 1.0  # log2 of the positions searched
-    delay_weight: float = 0.0  # the choices that only shuffle built cards before anything is gained
+    length_weight: NonNegative = 1.0  # its moves
+    effort_weight: NonNegative = 1.0  # log2 of the positions searched
+    delay_weight: NonNegative = 0.0  # the choices that only shuffle built cards before anything is gained
 
 
 class Labelled(NamedTuple):

@@ -7,11 +7,15 @@ import torch
 from torch import Tensor
 
 from fortress_agents.network.checkpoints import Tensors
+from fortress_agents.training.divergence import check_finite
+from fortress_agents.training.interrupts import Interrupts
 
 
 class MixedOptimizer:
-    def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float = 0.0) -> None:
-        self._parameters = list(parameters)
+    def __init__(
+        self, parameters: Iterable[Tensor], lr: float, weight_decay: float, interrupts: Interrupts
+    ) -> None:
+        self._parameters, self._interrupts = list(parameters), interrupts
         matrices = [each for each in self._parameters if each.ndim == 2 and min(each.shape) > 2]
         others = [each for each in self._parameters if each.ndim != 2 or min(each.shape) <= 2]
         self._parts = (
@@ -23,13 +27,22 @@ class MixedOptimizer:
     def param_groups(self) -> list[dict[str, Any]]:
         return [group for part in self._parts for group in part.param_groups]
 
+    @property
+    def has_stepped(self) -> bool:
+        """In this process, or before the state that it restored was saved."""
+        return any(part.state for part in self._parts)
+
     def zero_grad(self) -> None:
         for part in self._parts:
             part.zero_grad()
 
     def step(self) -> None:
-        for part in self._parts:
-            part.step()
+        """Moves all the weights or, if interrupted, none."""
+        check_finite("gradients", [each.grad for each in self._parameters if each.grad is not None])
+        with self._interrupts.held():
+            for part in self._parts:
+                part.step()
+            check_finite("weights", self._parameters)
 
     def tensors(self) -> Tensors:
         return {

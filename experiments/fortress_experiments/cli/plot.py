@@ -15,24 +15,24 @@ def plot(
 ) -> None:
     """Draw learning curves. A run that began from another is drawn after it."""
     from fortress_env.errors import FortressError, import_extra
-    from fortress_env.games import get_game
+    from fortress_env.files import check_writable
     from fortress_experiments.reports.statistics import Rate
 
     plots = import_extra("fortress_experiments.reports.plots", "plots")
+    plots.check_plot_path(out)
+    check_writable(out)
     checkpoints = import_extra("fortress_agents.network.checkpoints", "agents")
+    history = import_extra("fortress_agents.training.history", "agents")
     curves: dict[str, list[tuple[float, Rate]]] = {}
     for name in runs:
-        folder = checkpoints.shipped_folder(get_game(game)) if name == "policy" else Path(name)
+        folder = checkpoints.find_folder(name, game)
         record, before, points = checkpoints.read_record(folder), 0.0, []
-        try:
-            for run in checkpoints.lineage(record):
-                deals, cpu_minutes = run["config"]["validation_deals"], run["cpu_seconds"] / 60
-                for point in run["curve"]:
-                    minutes = before + cpu_minutes * point["steps"] / run["steps"]
-                    points.append((minutes, Rate(round(point["won"] * deals), deals)))
-                before += cpu_minutes
-        except (KeyError, TypeError, ZeroDivisionError) as error:
-            raise FortressError(f"the record of {name} is damaged: {error}") from error
+        for run in history.lineage(record, folder):
+            deals, cpu_minutes = run["config"]["validation_deals"], run["cpu_seconds"] / 60
+            for point in run["curve"]:
+                minutes = before + cpu_minutes * point["steps"] / max(run["steps"], 1)
+                points.append((minutes, Rate(round(point["won"] * deals), deals)))
+            before += cpu_minutes
         if not points:
             raise FortressError(f"{name} has not been validated yet")
         curves[f"{name} ({record['trainer']})"] = points

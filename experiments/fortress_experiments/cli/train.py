@@ -18,7 +18,9 @@ def train(
     trainer: Annotated[Trainer, Argument(help="ppo learns from reward, imitation from the solver.")],
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder; --agent DIR then works everywhere.")],
     game: Annotated[str | None, Option(metavar="NAME", help=f"{GAME_HELP} [default: fortress]")] = None,
-    minutes: Annotated[float | None, Option(metavar="M", help="A budget of time. [default: 10]")] = None,
+    minutes: Annotated[
+        float | None, Option(metavar="M", help="A budget of training time. [default: 10]")
+    ] = None,
     steps: Annotated[
         int | None, Option(metavar="N", help="A budget of choices, for a repeatable run.")
     ] = None,
@@ -27,12 +29,14 @@ def train(
     init: Annotated[str | None, Option(metavar="DIR", help="Start from a run, or from 'policy'.")] = None,
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Any field of the config; see docs/agents.md."),
+        Option("--set", metavar="NAME=VALUE", help="Any field of the config; see docs/training.md."),
     ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Go on from the last checkpoint, with its config.")
     ] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run in --out.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the run in --out, once this one has learned something.")
+    ] = False,
 ) -> None:
     """Train the network."""
     from fortress_env.errors import import_extra

@@ -1,9 +1,8 @@
 """python -m fortress_experiments.tuning.heuristic GAME GENERATIONS
 
-Improves the heuristic for that game's way of building, in fortress_agents/heuristic_weights.json.
+Improves the heuristic for that game's way of building, in fortress_agents/builtin/heuristic_weights.json.
 """
 
-import json
 import sys
 from pathlib import Path
 
@@ -11,11 +10,15 @@ import numpy as np
 
 from fortress_agents.builtin import heuristic_agent
 from fortress_agents.builtin.choosing import choice_batch
+from fortress_env.checks import check_count
 from fortress_env.deals import NO_NUMBER
 from fortress_env.games import Game, get_game
+from fortress_experiments.cli.script import run_script
 from fortress_experiments.tuning.evolution import evolve, winnable_positions
+from fortress_experiments.tuning.weights_file import retune
 
 _MOST_CHOICES = 120
+_WEIGHTS_FILE = Path(heuristic_agent.__file__).with_name("heuristic_weights.json")
 
 
 def tune(game: Game, generations: int) -> dict[str, float]:
@@ -36,10 +39,11 @@ def tune(game: Game, generations: int) -> dict[str, float]:
     return dict(zip(heuristic_agent.FEATURES, mean.round(2).tolist(), strict=True))
 
 
+def main(game: str, generations: int) -> None:
+    """Tune the heuristic, and store its weights."""
+    rules, count = get_game(game), check_count("generations", generations, 10**6)
+    retune(_WEIGHTS_FILE, [rules.building.name], lambda: tune(rules, count))
+
+
 if __name__ == "__main__":
-    tuned_game = get_game(sys.argv[1])
-    weights = tune(tuned_game, int(sys.argv[2]))
-    path = Path(heuristic_agent.__file__).with_name("heuristic_weights.json")
-    path.write_text(
-        json.dumps(json.loads(path.read_text()) | {tuned_game.building.name: weights}, indent=1) + "\n"
-    )
+    run_script(main)

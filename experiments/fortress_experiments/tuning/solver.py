@@ -3,18 +3,21 @@
 Improves the move ordering for that game's way of building, in fortress_env/solver/weights.json.
 """
 
-import json
 import sys
 from pathlib import Path
 
 import numpy as np
 
+from fortress_env.checks import check_count
 from fortress_env.games import Game, get_game
 from fortress_env.solver import Budget, stages
 from fortress_env.solver.structures import WEIGHT_NAMES, WINNABLE
 from fortress_env.solver.workspace import search_all
+from fortress_experiments.cli.script import run_script
 from fortress_experiments.tuning.evolution import evolve, winnable_positions
+from fortress_experiments.tuning.weights_file import retune
 
+_WEIGHTS_FILE = Path(stages.__file__).with_name("weights.json")
 _LIMIT = 3000
 _SAMPLE = 400
 _BUILDS_IF_NOT_FOUND = 200
@@ -41,10 +44,11 @@ def tune(game: Game, aim: str, generations: int) -> dict[str, int]:
     return named(mean)
 
 
+def main(game: str, aim: str, generations: int) -> None:
+    """Tune the solver's move ordering for fast or short wins, and store its weights."""
+    rules, count = get_game(game), check_count("generations", generations, 10**6)
+    retune(_WEIGHTS_FILE, [rules.building.name, aim], lambda: tune(rules, aim, count))
+
+
 if __name__ == "__main__":
-    tuned_game, tuned_aim = get_game(sys.argv[1]), sys.argv[2]
-    weights = tune(tuned_game, tuned_aim, int(sys.argv[3]))
-    path = Path(stages.__file__).with_name("weights.json")
-    stored = json.loads(path.read_text())
-    stored[tuned_game.building.name][tuned_aim] = weights
-    path.write_text(json.dumps(stored, indent=1) + "\n")
+    run_script(main)

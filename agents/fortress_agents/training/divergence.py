@@ -1,0 +1,32 @@
+"""Notices that training has blown up, before anything of it is saved."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# Masks are large negative logits, so they stop masking well before a logit is infinite.
+_LARGEST_LOGIT = 1e7
+
+
+class DivergedError(ArithmeticError):
+    pass
+
+
+def check_loss(name: str, value: float) -> None:
+    if not math.isfinite(value):
+        raise DivergedError(f"the loss {name!r} is {value}")
+
+
+@torch.no_grad()
+def check_finite(name: str, tensors: Iterable[Tensor]) -> None:
+    if not nn.utils.get_total_norm(tensors).isfinite():
+        raise DivergedError(f"the {name} are not finite")
+
+
+def check_logits(network: nn.Module, inputs: Any, output: Any) -> None:
+    """A forward hook. Finite weights can still overflow."""
+    if not (output[0] < _LARGEST_LOGIT).all():
+        raise DivergedError("the network's logits overflow")
