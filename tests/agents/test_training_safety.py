@@ -115,11 +115,21 @@ def test_a_failure_leaves_the_last_checkpoint_to_resume(trainer, fault, error, t
     assert train(trainer, tmp_path, resume=True).record["steps"] == 128
 
 
+def fill_up(_):
+    raise FortressError("No space left on device")
+
+
+def test_a_run_that_cannot_be_set_aside_is_not_replaced(tmp_path, monkeypatch):
+    train_briefly("imitation", tmp_path)
+    before = files_under(tmp_path)
+    before_call(monkeypatch, checkpoints, "write_file", 2, fill_up)
+    with pytest.raises(FortressError, match="No space"):
+        train_briefly("imitation", tmp_path, seed=1, overwrite=True)
+    assert files_under(tmp_path) == before
+
+
 @pytest.mark.parametrize("file_number", [7, 8, 9])
 def test_a_full_disk_leaves_the_last_checkpoint(file_number, tmp_path, monkeypatch):
-    def fill_up(_):
-        raise FortressError("No space left on device")
-
     before_call(monkeypatch, checkpoints, "write_file", file_number, fill_up)  # a checkpoint is three files
     with pytest.raises(FortressError, match="No space"):
         train_briefly("imitation", tmp_path, checkpoint_seconds=0)

@@ -8,6 +8,7 @@ import hashlib
 import itertools
 import json
 import os
+import shutil
 import sys
 from dataclasses import asdict
 from importlib import resources
@@ -58,8 +59,12 @@ def back_up(folder: Path) -> Path:
     """Copies the checkpoint, before one of another run takes its place, to a folder that loads as a run."""
     backups = (folder / f"run.{count}.bak" for count in itertools.count(1))
     backup = next(name for name in backups if not name.exists())
-    for path in [*_tensor_files(folder), folder / RECORD_NAME]:
-        write_file(backup / path.name, path.read_bytes())
+    try:
+        for path in [*_tensor_files(folder), folder / RECORD_NAME]:
+            write_file(backup / path.name, path.read_bytes())
+    except BaseException:
+        shutil.rmtree(backup, ignore_errors=True)
+        raise
     print(f"fortress: the earlier run is now {backup.name}, in the same folder", file=sys.stderr)
     return backup
 
