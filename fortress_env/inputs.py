@@ -48,8 +48,8 @@ def read_positions(items: Any, game: Game | str | None, guess_game: bool = True)
     if isinstance(items, range) or (isinstance(items, np.ndarray) and items.dtype.kind in "iu"):
         game = game or get_game("fortress")
         compacts = deal_compacts(items, game)
-        is_range = isinstance(items, range)
-        return Inputs(game, compacts, np.arange(items.start, items.stop, items.step) if is_range else items)
+        numbers = np.arange(items.start, items.stop, items.step) if isinstance(items, range) else items
+        return Inputs(game, compacts, numbers)
     return _read_each([_unwrap(item) for item in items], game, guess_game)
 
 

@@ -19,8 +19,7 @@ def make_agent(name: str, game: Game | str = "fortress") -> Agent:
     game = get_game(game)
     prefix, _, rest = name.partition(":")
     if name in ("random", "heuristic", "solver"):
-        module = importlib.import_module(f"fortress_agents.builtin.{name}_agent")
-        return getattr(module, f"{name.title()}Agent")()
+        return _built_in(name)()
     if name in ("policy", "search"):
         return _network_agent(name, None, game)
     if Path(name).is_dir():
@@ -41,10 +40,12 @@ def make_agent(name: str, game: Game | str = "fortress") -> Agent:
 
 
 def _network_agent(kind: str, folder: Path | None, game: Game) -> Agent:
-    network = import_extra("fortress_agents.network.checkpoints", "agents").load_network(folder, game)
-    return getattr(importlib.import_module(f"fortress_agents.builtin.{kind}_agent"), f"{kind.title()}Agent")(
-        network
-    )
+    checkpoints = import_extra("fortress_agents.network.checkpoints", "agents")
+    return _built_in(kind)(checkpoints.load(folder or "policy", game).network)
+
+
+def _built_in(name: str) -> Any:
+    return getattr(importlib.import_module(f"fortress_agents.builtin.{name}_agent"), f"{name.title()}Agent")
 
 
 def _users_agent(module_name: str, attribute: str) -> Agent:

@@ -3,14 +3,12 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numba
 
 from fortress_env.engine.cache import KernelCache, cache_folder
 
-# One element of a structured array. Numba passes it as a bare pointer, with named fields.
-Record: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counting.
@@ -33,3 +31,8 @@ def kernel(function: Function) -> Function:
     if cache_folder(Path(inspect.getfile(function)).parent):
         compiled._cache = KernelCache(function)
     return compiled
+
+
+def specialised(compiled: Any, *examples: Any) -> Callable[..., Any]:
+    """A kernel for arguments of exactly these types. It looks at none, which halves the cost of a call."""
+    return compiled.compile(tuple(map(numba.typeof, examples)))

@@ -73,7 +73,7 @@ def test_frames_are_fresh_and_of_one_even_size(game):
 @pytest.mark.parametrize("mode", ["rgb_array", "ansi"])
 def test_a_batch_draws_what_single_environments_draw(game, mode):
     batch, singles = make_vec(game, 3, render_mode=mode), [make(game, render_mode=mode) for _ in range(3)]
-    actions = random_legal(batch.reset(seed=4)[1]["action_mask"], np.random.default_rng(0))
+    actions = random_legal(batch.reset(seed=[4, 5, 6])[1]["action_mask"], np.random.default_rng(0))
     batch.render()
     batch.step(actions)
     for row, (env, picture) in enumerate(zip(singles, batch.render(), strict=True)):

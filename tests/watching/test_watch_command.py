@@ -37,7 +37,7 @@ def test_only_mp4_needs_an_extra(tmp_path):
     results = [without(extras, *command.split(), name, cwd=tmp_path) for name in ("a.gif", "a.html", "a.mp4")]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.gif", "a.html"]
     assert results[2].stderr.count("\n") == results[2].returncode == 1
-    assert '".[video]"' in results[2].stderr
+    assert '"fortress-env[video]"' in results[2].stderr
 
 
 def test_a_solved_board_file_can_be_watched(tmp_path):
