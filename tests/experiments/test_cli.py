@@ -1,12 +1,17 @@
+import io
+import json
+import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 import fortress_env
-from tests.helpers import FORTRESS, allow_ctrl_c, fortress, play_out, read_jsonl
+from fortress_env.terminal import printable
+from tests.helpers import FORTRESS, allow_ctrl_c, files_under, fortress, play_out, read_jsonl
 
 
 def test_deal_pipes_into_solve():
@@ -106,6 +111,135 @@ def test_ctrl_c_keeps_the_finished_episodes(jobs, tmp_path):
     assert (process.returncode, errors.splitlines()[-1]) == (130, "fortress: interrupted")
     deals = [line["deal"] for line in read_jsonl(out)]
     assert deals == list(range(1, len(deals) + 1))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_a_narrow_console_gets_plain_letters(encoding, run, monkeypatch):
+    def printed(*arguments):
+        monkeypatch.setattr(sys, "stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding))
+        assert run(*arguments) == 0
+        stream.flush()
+        return stream.buffer.getvalue().decode(encoding)
+
+    position = fortress_env.deal(2)
+    Path("牌\udcff").write_text(str(position))
+    for line in printed("solve", "--deals", 2).splitlines()[1:-1]:
+        position = fortress_env.replay(position, [fortress_env.parse_action(position, line[6:])])[1]
+    assert position.cards_up == 52
+    assert printed("solve", "牌\udcff").startswith("??: winnable")
+    assert "68.170%" in printed("study", "--game", "beleaguered-castle", "--deals", "1-2")
+    assert "Won" in printed("watch", "--agent", "solver", "--deal", 2, "--terminal")
+
+
+NAME = "a\x1b]0;title\x07\x9b2J\rb"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["solve", NAME],
+        ["solve", f"{NAME}.absent"],
+        ["solve", "--deals", "1-3", "--out", NAME],
+        ["solve", "--deals", "1-3", "--out", NAME, "--resume"],
+        ["solve", "--deals", "1-3", "--out", f"{NAME}/inside"],
+        ["solve", f"--{NAME}"],
+        ["deal", 1, NAME],
+        ["watch", "--agent", "random", "--deal", 1, "--out", f"{NAME}.html"],
+    ],
+    ids=lambda arguments: printable(arguments),
+)
+def test_escape_codes_in_a_name_are_not_echoed(arguments, run, capsys):
+    Path(NAME).write_text(str(fortress_env.deal(1)))
+    status = run(*arguments)
+    said = "".join(capsys.readouterr()) + str(status)
+    assert "title" in said
+    assert said.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("import sys; sys.exit(0)", "SystemExit"),
+        ("class A:\n def act(self, *_): raise SystemExit(0)", "SystemExit"),
+        ("class A:\n def act(self, *_): raise KeyError", "KeyError"),
+        ("class A:\n def act(self, *_): raise OSError('\\x1b[2J')", "OSError: ?[2J"),
+    ],
+)
+def test_an_agent_that_fails_fails_the_command(source, cause, run, tmp_path, monkeypatch):
+    (tmp_path / f"{tmp_path.name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert cause in run("evaluate", "--agent", f"{tmp_path.name}:A", "--deals", 2)
+
+
+def test_repeated_deals_and_files_count_once(run, capsys):
+    run("solve", "--deals", "2,2,2,2,1")
+    assert capsys.readouterr().out.startswith("1 winnable, 1 unwinnable")
+    run("study", "--deals", "1-20,11-30", "--summary", "study")
+    assert json.loads(Path("study").read_text())["winnable"]["total"] == 30
+    for name in ("one", "copy"):
+        Path(name).write_text(str(fortress_env.deal(2)))
+    capsys.readouterr()
+    run("solve", "one", Path("one").absolute(), "copy")
+    assert capsys.readouterr().out == "one: winnable\ncopy: winnable\n2 winnable, 0 unwinnable, 0 unknown\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("evaluate --out new --summary new", "same place"),
+        ("evaluate --out new.png --plot folder/../new.png", "same place"),
+        ("evaluate --out board --summary link", "same place"),
+        ("evaluate --summary new --plot new/wins.png", "same place"),
+        ("evaluate --summary board/new", "Not a directory"),
+        ("evaluate --plot board/new.png", "Not a directory"),
+        ("evaluate --plot new.pgf", "name a .png"),
+        ("study --summary new.png --plot new.png", "same place"),
+        ("study --summary folder", "directory"),
+        ("study --deals=", "no deals"),
+        ("solve --deals 2 --out folder", "directory"),
+        ("solve board --out folder", "directory"),
+        ("solve link --out board", "same place"),
+        ("bench --summary folder", "directory"),
+        ("bench --fortress-peer board", "not a program"),
+    ],
+)
+def test_a_bad_destination_is_refused_before_the_job(arguments, cause, run, tmp_path, monkeypatch):
+    for starter in (
+        "jobs.executors.make_executor",
+        "evaluation.evaluator.evaluate",
+        "benchmarks.run_benchmarks",
+    ):
+        monkeypatch.setattr(f"fortress_experiments.{starter}", lambda *_, **__: pytest.fail("the job began"))
+    Path("folder").mkdir()
+    Path("board").write_text(str(fortress_env.deal(2)))
+    os.symlink("board", "link")
+    before = files_under(tmp_path)
+    assert cause in run(*arguments.split())
+    assert files_under(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate --agent random --deals 2 --summary F.svg",
+        "evaluate --agent random --deals 2 --plot F.svg",
+        "study --deals 2 --summary F.svg",
+        "study --deals 2 --plot F.svg",
+        "solve --deals 2 --out F.svg",
+        "bench --only envs --scale 0.001 --summary F.svg",
+    ],
+)
+def test_every_output_keeps_an_earlier_file(command, run):
+    Path("F.svg").write_text("precious")
+    assert run(*command.split()) == 0
+    assert sorted(os.listdir()) == ["F.svg", "F.svg.1.bak"]
+    assert Path("F.svg.1.bak").read_text() == "precious"
+    assert Path("F.svg").read_text().startswith("<?xml" if "--plot" in command else "{")
+
+
+def test_a_comparison_does_not_load_scipys_statistics():
+    code = "import sys, fortress_experiments as x; str(x.evaluate(['random', 'solver'], '1-30'))"
+    subprocess.run([sys.executable, "-c", f"{code}; assert 'scipy.stats' not in sys.modules"], check=True)
 
 
 def test_help_loads_nothing_heavy():

@@ -2,6 +2,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -122,6 +123,16 @@ def test_agent_objects_from_python_and_their_failures(cluster):
         evaluate(Fixed(999), "1-20", scheduler=cluster.address)
     with pytest.raises(FortressError, match=r"cannot send .*lock"):
         evaluate(Fixed(threading.Lock()), "1-20", scheduler=cluster.address)
+
+
+@pytest.mark.parametrize("method", ["act", "__setstate__"])
+def test_an_agent_that_exits_is_an_error_and_the_workers_live(method, cluster):
+    methods = {"act": lambda self, seen, masks, episodes: masks.argmax(1), method: lambda *_: sys.exit(0)}
+    agent = type("Leaver", (), methods)()
+    agent.state = 1
+    with pytest.raises(FortressError, match=r"(?i)agent .*exit"):
+        evaluate(agent, "1-20", scheduler=cluster.address)
+    assert [worker.poll() for worker in cluster.workers] == [None, None]
 
 
 def test_a_killed_worker_loses_no_deal_and_doubles_none(own_cluster, tmp_path):

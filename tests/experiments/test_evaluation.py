@@ -1,7 +1,14 @@
+import sys
+from itertools import product
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 import fortress_env
+from fortress_agents import make_agent
 from fortress_env import FortressError
 from fortress_experiments import evaluate
 from fortress_experiments.jobs.deal_list import DealList
@@ -74,11 +81,109 @@ def test_lists_of_deals():
 
 
 @pytest.mark.parametrize(
-    "deals", ["", "5-3", "1-10,000", "x", "-1", "1-8589934592", "1 2", [], [1.5], range(-1, 3)]
+    "deals",
+    [
+        "",
+        "7-pysol:8",
+        "1-2-3",
+        "5-",
+        range(2**70),
+        "5-3",
+        "1-10,000",
+        "x",
+        "-1",
+        "1-8589934592",
+        "1 2",
+        [],
+        [1.5],
+        range(-1, 3),
+    ],
 )
 def test_a_bad_list_is_refused(deals):
     with pytest.raises(FortressError):
-        DealList(deals)
+        DealList(seeds=deals) if isinstance(deals, range) else DealList(deals)
+
+
+@pytest.mark.parametrize(
+    ("listed", "kept"),
+    [
+        ("2,2,2,2,1", [2, 1]),
+        ("3-5,1-7,4", [3, 4, 5, 1, 2, 6, 7]),
+        ("ms2,2,PySol:2,pysol:1-pysol:3", [2, "pysol:1", "pysol:3"]),
+        ("31999-32000,pysol:31999-32000,pysol:32000", [31999, 32000, "pysol:32000"]),
+        ([2, "2", "pysol:2", np.int64(2), "pysol:40000", 40000, "PYSOL:40000"], [2, "pysol:40000", 40000]),
+    ],
+)
+def test_a_deal_is_listed_once_however_it_is_spelled(listed, kept):
+    assert list(DealList(listed).chunk(0, 99).deals) == kept
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 12)), min_size=1, max_size=8))
+def test_overlapping_ranges_keep_each_first_mention(spans):
+    text = ",".join(f"{first}-{first + more}" for first, more in spans)
+    kept = list(dict.fromkeys(n for first, more in spans for n in range(first, first + more + 1)))
+    assert list(DealList(text).chunk(0, 99).deals) == list(DealList(seeds=text).chunk(0, 99).seeds) == kept
+
+
+def test_huge_ranges_overlap_without_being_written_out():
+    assert len(DealList("5-8000000000,0-8589934591,pysol:0-99999999999")) == 2**33 + 10**11 - 32000
+
+
+def test_a_repeated_deal_counts_once(tmp_path):
+    assert evaluate("solver", [2, 2, 2, 2, 1], out=tmp_path / "out") == evaluate("solver", "2,1")
+    assert [line["deal"] for line in read_jsonl(tmp_path / "out")] == [2, 1]
+
+
+class Stumbling:
+    """The heuristic, with an illegal action before each of its own."""
+
+    def __init__(self):
+        self.inner = make_agent("heuristic")
+        self.observation = self.inner.observation
+
+    def reset(self, game, seeds):
+        self.inner.reset(game, seeds)
+        self.stumbles = False
+
+    def act(self, observations, masks, episodes):
+        self.stumbles = not self.stumbles
+        return masks.argmin(axis=1) if self.stumbles else self.inner.act(observations, masks, episodes)
+
+
+def test_illegal_actions_are_counted_and_are_not_moves_in_the_blunder_rate(tmp_path):
+    result = evaluate([Stumbling(), "heuristic"], "1-60", out=tmp_path / "out")
+    stumbling, steady = result.scores.values()
+    assert stumbling.blunders == steady.blunders
+    assert steady.blunders.count > 0 == steady.illegal
+    lines = read_jsonl(tmp_path / "out")
+    for line in lines:
+        env = make()
+        env.reset(options={"deal": line["deal"]})
+        assert line["illegal"] == sum(env.step(action)[4]["illegal"] for action in line["actions"])
+    assert stumbling.illegal == sum(line["illegal"] for line in lines) > 0
+    assert result.figures()["agents"]["Stumbling"]["illegal"] == stumbling.illegal
+    heading, _, row, _ = str(result).split("\n\n")[3].splitlines()
+    assert [each.split("|")[-2].strip() for each in (heading, row)] == [
+        "illegal actions",
+        str(stumbling.illegal),
+    ]
+
+
+@pytest.mark.parametrize(("method", "jobs"), [("act", 1), ("act", 2), ("reset", 1), ("__deepcopy__", 2)])
+def test_an_agent_that_exits_is_an_error(method, jobs):
+    methods = {"act": lambda self, seen, masks, episodes: masks.argmax(1), method: lambda *_: sys.exit(0)}
+    with pytest.raises(FortressError, match="agent Leaver failed: SystemExit"):
+        evaluate(type("Leaver", (), methods)(), "1-9", jobs=jobs)
+
+
+def test_statistics_are_scipys():
+    for count, rest in product([0, 1, 2, 7, 8, 899, 1977, 50_000], repeat=2):
+        if count + rest:
+            test = binomtest(count, count + rest)
+            wilson = tuple(test.proportion_ci(method="wilson"))
+            assert Rate(count, count + rest).interval == pytest.approx(wilson, rel=1e-12, abs=0)
+            assert paired_p_value(count, rest) == pytest.approx(test.pvalue, rel=1e-9, abs=1e-300)
+    assert paired_p_value(0, 0) == 1
 
 
 def test_statistics_match_worked_examples():

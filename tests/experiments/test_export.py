@@ -1,8 +1,10 @@
+import resource
 import shutil
 import signal
 import subprocess
 import sys
 import tracemalloc
+from pathlib import Path
 from types import SimpleNamespace
 
 import h5py
@@ -11,10 +13,13 @@ import numpy as np
 import pytest
 
 import fortress_env
+from fortress_agents.training.seeds import validation_deals
 from fortress_env import FortressError
 from fortress_experiments import evaluate
 from fortress_experiments.exporting import export
-from tests.helpers import files_under, fortress, read_jsonl
+from fortress_experiments.exporting.exporter import DEFAULT_SEEDS
+from tests.experiments.dask_cluster import wait_until
+from tests.helpers import FORTRESS, files_under, fortress, read_jsonl
 
 ID = "fortress/games-v0"
 
@@ -59,13 +64,103 @@ def test_the_recovered_environment_reproduces_every_step(agent, options):
 
 def test_by_default_the_games_are_the_solvers_on_deals_kept_from_evaluation(tmp_path):
     result = export(ID, wins_only=True, observation="compact")
-    evaluate("solver", seeds="0-999", out=tmp_path / "out")
+    evaluate("solver", seeds=DEFAULT_SEEDS, out=tmp_path / "out")
     wins = [
         (line["deal"], line["actions"]) for line in read_jsonl(tmp_path / "out") if line["outcome"] == "won"
     ]
     assert [(each.infos["deal"][0], each.actions.tolist()) for each in minari.load_dataset(ID)] == wins
     assert min(wins)[0] > 1_000_000
     assert (result.wins, result.left_out) == (len(wins), 1000 - len(wins))
+
+
+def test_the_default_deals_are_those_of_no_evaluation():
+    exported = set(fortress_env.seed_deals(DEFAULT_SEEDS))
+    assert len(exported) == 1000
+    assert min(exported) > 1_000_000
+    assert exported.isdisjoint(fortress_env.seed_deals(range(300_000)))
+    assert exported.isdisjoint(validation_deals(fortress_env.GAMES["fortress"], 2000).tolist())
+
+
+def test_any_episode_can_be_started_again_from_its_stored_options():
+    assert export(ID, "random", deals="2,pysol:40000,2,pysol:2,pysol:7", game="freecell").episodes == 3
+    dataset = minari.load_dataset(ID)
+    env = dataset.recover_environment()
+    for episode in dataset:
+        (start,) = dataset.storage.get_episode_metadata([episode.id])
+        np.testing.assert_array_equal(env.reset(options=start["options"])[0], episode.observations[0])
+
+
+def hidden(root):
+    return sorted(root.glob(".*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_export_is_cleaned_up_and_a_live_one_is_not(number, root):
+    command = [*FORTRESS, "export", "long-v0", "--agent", "random", "--seeds", "0-99999999"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as job:
+        try:
+            wait_until(lambda: job.poll() is not None or any(f.stat().st_size for f in root.rglob("*.hdf5")))
+            live = hidden(root)
+            export("beside-v0", deals=2)
+            assert hidden(root) == live != []
+        finally:
+            job.send_signal(number)
+        errors = job.communicate(timeout=300)[1]
+    if number == signal.SIGTERM:
+        assert (job.returncode, errors.splitlines()[-1]) == (143, "fortress: stopped by SIGTERM")
+        assert hidden(root) == []
+    export(ID, deals=2)
+    assert sorted(path.name for path in root.iterdir()) == ["beside-v0", "fortress"]
+
+
+def test_a_draft_of_the_first_release_is_removed_once_it_is_closed(root):
+    (data := root / ".unfinished-abc" / "new" / "data").mkdir(parents=True)
+    with h5py.File(data / "main_data.hdf5", "a"):
+        export("one-v0", deals=2)
+        assert data.exists()
+    export("two-v0", deals=2)
+    assert hidden(root) == []
+
+
+def test_a_file_size_limit_is_a_short_error(root):
+    export("warm-v0", deals=2)
+    before = files_under(root)
+    result = fortress(
+        "export", ID, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 10**6,) * 2)
+    )
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
+    assert "file size limit" in result.stderr
+    assert (files_under(root), hidden(root)) == (before, [])
+
+
+def test_a_blocked_destination_is_refused_before_any_game(root):
+    class Unplayed:
+        def act(self, observations, masks, episodes):
+            pytest.fail("the games began")
+
+    export("outer-v0", deals=2)
+    (root / "fortress").write_text("a file")
+    for name, cause in [
+        (ID, "Not a directory"),
+        ("outer-v0/inner-v0", "is a dataset"),
+        (f"ab/{'x' * 300}-v0", "too long"),
+    ]:
+        with pytest.raises(FortressError, match=cause):
+            export(name, Unplayed(), deals=2)
+
+
+def test_the_older_dataset_stays_if_the_new_one_cannot_take_its_place(root, monkeypatch):
+    def rename(source, target, real=Path.rename):
+        if source.name == target.name == "games-v0":
+            raise OSError(5, "Input/output error")
+        return real(source, target)
+
+    export(ID, deals=2)
+    before = files_under(root)
+    monkeypatch.setattr(Path, "rename", rename)
+    with pytest.raises(FortressError, match="Input/output"):
+        export(ID, deals="2-9", overwrite=True)
+    assert files_under(root) == before
 
 
 def test_a_dataset_is_replaced_only_when_asked_and_only_by_a_complete_one(root, monkeypatch):
@@ -131,7 +226,7 @@ def test_observations_are_not_held_in_memory():
     export("warm-v0", deals=2)
     tracemalloc.start()
     try:
-        result = export(ID, deals=[2] * 100)
+        result = export(ID, deals="1-500", wins_only=True)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

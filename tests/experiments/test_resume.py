@@ -3,22 +3,25 @@ import os
 import resource
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from fortress_env import GAMES, Budget, FortressError
+from fortress_agents import make_agent
+from fortress_env import GAMES, Budget, FortressError, solve_many
 from fortress_experiments import evaluate
 from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import Inline
 from fortress_experiments.jobs.results_file import ResultsFile
+from fortress_experiments.jobs.resuming import Resumption
 from fortress_experiments.jobs.runner import run_job
 from fortress_experiments.solving.verdicts import SolvingTask
-from tests.helpers import fortress
+from tests.helpers import fortress, read_jsonl
 
 AGENTS = ["random", "heuristic"]
 
 
-def solve(out, deals="1-6", game="fortress", counts_cards=False, resume=False):
-    task = SolvingTask(GAMES[game], Budget(), True, counts_cards)
+def solve(out, deals="1-6", game="fortress", counts_cards=False, resume=False, budget=None):
+    task = SolvingTask(GAMES[game], budget or Budget(), True, counts_cards)
     return run_job(task, DealList(deals), Inline(), out=out, resume=resume)
 
 
@@ -49,7 +52,7 @@ def test_a_file_cut_anywhere_is_finished_to_the_same_bytes_and_totals(job, optio
     assert list(out.parent.iterdir()) == [out]
 
 
-def test_finished_deals_are_not_played_again(out):
+def test_only_a_sample_of_the_finished_deals_is_played_again(out):
     class Counting:
         episodes = 0
 
@@ -59,10 +62,9 @@ def test_finished_deals_are_not_played_again(out):
         def act(self, observations, masks, episodes):
             return masks.argmax(axis=1)
 
-    play(out, {"first": Counting(), "second": "random"})
-    out.write_bytes(b"".join(out.read_bytes().splitlines(keepends=True)[:9]))  # four deals and a half
-    play(out, {"first": (agent := Counting()), "second": "random"}, resume=True)
-    assert agent.episodes == 2
+    play(out, {"first": Counting(), "second": "random"}, "1-1100")
+    play(out, {"first": (agent := Counting()), "second": "random"}, "1-1102", resume=True)
+    assert 2 + 32 <= agent.episodes <= 2 + 64
 
 
 @pytest.mark.parametrize("tail", [b"", b"\n\n", b"\0" * 4096, b'{"game": "fortr\0\0\0'])
@@ -114,10 +116,144 @@ def test_a_line_with_a_missing_or_wrong_key_is_named(job, out):
     job(out)
     first, second, *rest = out.read_text().splitlines(keepends=True)
     line = json.loads(second)
-    lacking = [{key: line[key] for key in line if key != lost} for lost in line if lost != "format"]
+    lacking = [
+        {key: line[key] for key in line if key != lost} for lost in line if lost not in ("format", "illegal")
+    ]
     for damaged in [*lacking, *(line | {key: "?"} for key in line)]:
         out.write_text("".join([first, json.dumps(damaged) + "\n", *rest]))
         assert_refused(job, out, "line 2 ")
+
+
+def rewrite(out, lines):
+    out.write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+class Trained:
+    """Plays the heuristic's moves, and gives up at step `patience`."""
+
+    def __init__(self, patience):
+        self.patience, self.inner = patience, make_agent("heuristic")
+        self.observation = self.inner.observation
+
+    def reset(self, game, seeds):
+        self.steps = 0
+        self.inner.reset(game, seeds)
+
+    def act(self, observations, masks, episodes):
+        self.steps += 1
+        return (
+            self.inner.act(observations, masks, episodes) if self.steps < self.patience else [-1] * len(masks)
+        )
+
+
+@pytest.mark.parametrize("options", [{"deals": "1-400"}, {"deals": "1-300", "jobs": 2}])
+def test_a_changed_agent_is_refused_though_few_deals_show_it(options, out):
+    play(out, ["random", Trained(500)], "1-300")
+    lengths = sorted(len(line["actions"]) for line in read_jsonl(out)[1::2])
+    out.write_bytes(out.read_bytes() + b'{"game": "fortr' * (options["deals"] == "1-400"))
+    assert_refused(
+        play, out, "agent 'Trained' has changed", agents=["random", Trained(lengths[-3])], **options
+    )
+
+
+@pytest.mark.parametrize("job", [solve, play])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (Budget(20), Budget()),
+        (Budget(), Budget(20)),
+        (Budget(20), Budget(21)),
+        (Budget(megabytes=64), Budget()),
+        (Budget(seconds=50), Budget(seconds=60)),
+    ],
+)
+def test_a_changed_budget_is_refused_and_the_same_one_goes_on(job, first, second, out, tmp_path):
+    job(out, budget=first)
+    assert_refused(job, out, "budget", deals="1-9", budget=second)
+    assert job(out, deals="1-9", budget=first, resume=True) == job(
+        tmp_path / "whole", deals="1-9", budget=first
+    )
+    assert out.read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_a_smaller_budget_is_refused_though_one_deal_in_hundreds_shows_it(out):
+    hardest = np.sort(solve_many(range(1, 501)).positions)[-2:].mean()
+    solve(out, "1-500")
+    assert_refused(solve, out, "budget", deals="1-600", budget=Budget(int(hardest)))
+
+
+@pytest.mark.parametrize(
+    ("job", "pick", "damage"),
+    [
+        *(
+            (play, {"agent": "random", "deal": 2}, damage)
+            for damage in [
+                {"cards": 999},
+                {"cards": 17},
+                {"cards": True},
+                {"blunder": -5},
+                {"blunder": 400},
+                {"illegal": -1},
+                {"illegal": 1},
+                {"illegal": None},
+                {"outcome": "won"},
+                {"outcome": "loop"},
+                {"actions": [999]},
+                {"actions": [1.5, None, []]},
+                {"actions": [0] * 501},
+                {"verdict": "unwinnable"},
+                {"deal": 2.0},
+            ]
+        ),
+        (play, {"outcome": "won"}, {"outcome": "stuck"}),
+        (play, {"outcome": "won"}, {"blunder": 3}),
+        (play, {"outcome": "won"}, {"actions": []}),
+        (play, {"agent": "heuristic", "deal": 1}, {"verdict": "unknown"}),
+        (solve, {"deal": 2}, {"actions": []}),
+        (solve, {"deal": 2}, {"verdict": "unwinnable"}),
+        (solve, {"deal": 2}, {"most_cards": 51}),
+        (solve, {"deal": 1}, {"verdict": "winnable"}),
+        (solve, {"deal": 1}, {"most_cards": 52}),
+        (solve, {"deal": 1}, {"most_cards": -1}),
+        (solve, {"deal": 1}, {"most_cards": 999}),
+    ],
+    ids=lambda each: getattr(each, "__name__", str(each)[:30]),
+)
+def test_an_impossible_line_is_refused_whether_or_not_it_is_sampled(job, pick, damage, out, monkeypatch):
+    options = {"counts_cards": True} if job is solve else {}
+    job(out, **options)
+    lines = read_jsonl(out)
+    at = next(at for at, line in enumerate(lines) if pick.items() <= line.items())
+    lines[at] |= damage
+    rewrite(out, lines)
+    monkeypatch.setattr(Resumption, "_do_again", lambda *_: None)
+    assert_refused(job, out, f"line {at + 1} ", **options)
+
+
+class Erratic:
+    """Often illegal, and now and then it concedes or gives up."""
+
+    def reset(self, game, seeds):
+        self.chances = [np.random.default_rng(seed) for seed in seeds]
+
+    def act(self, observations, masks, episodes):
+        return [self.choose(mask, self.chances[each]) for mask, each in zip(masks, episodes, strict=True)]
+
+    def choose(self, mask, chance):
+        legal = np.flatnonzero(mask)
+        actions = [legal[chance.integers(len(legal))], chance.integers(len(mask)), len(mask) - 1, -1]
+        return actions[np.searchsorted([0.6, 0.9, 0.997], chance.random())]
+
+
+@pytest.mark.parametrize(
+    ("game", "deals"), [("fortress", "1-200"), ("freecell", "1-9"), ("streets-and-alleys", "1-20")]
+)
+@pytest.mark.parametrize("budget", [Budget(1), Budget(300)])
+def test_no_true_line_is_taken_for_an_impossible_one(game, deals, budget, out, tmp_path):
+    played = {"agents": [Erratic(), "heuristic"], "deals": deals, "game": game, "budget": budget}
+    assert play(out, **played) == play(out, resume=True, **played)
+    solved = {"deals": deals, "game": game, "budget": budget, "counts_cards": True}
+    assert solve(tmp_path / "solved", **solved) == solve(tmp_path / "solved", resume=True, **solved)
 
 
 def test_a_full_disk_keeps_whole_lines_and_resume_finishes_them(out, tmp_path):

@@ -1,6 +1,6 @@
 """The `fortress` command. Each subcommand imports what it needs as it runs, so that help is instant."""
 
-import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -13,9 +13,11 @@ from fortress_experiments.cli.export import export
 from fortress_experiments.cli.play import play
 from fortress_experiments.cli.plot import plot
 from fortress_experiments.cli.solve import solve
+from fortress_experiments.cli.stopping import SIGNALLED, leave_at_once
 from fortress_experiments.cli.study import study
 from fortress_experiments.cli.train import train
 from fortress_experiments.cli.watch import watch
+from fortress_experiments.screens.streams import safe_streams, without_controls
 
 app = typer.Typer(
     help="Fortress solitaire and its relatives, for reinforcement learning.",
@@ -27,15 +29,14 @@ app = typer.Typer(
 for command in (deal, solve, evaluate, export, train, watch, play, study, plot, bench):
     app.command()(command)
 
-_INTERRUPTED = 130
-
 
 def main() -> None:
     try:
-        app()
+        with safe_streams(sys.argv[1:]):
+            app()
     except SystemExit as leaving:
-        if leaving.code == _INTERRUPTED:
-            _leave_at_once()
+        if leaving.code == SIGNALLED + signal.SIGINT:
+            leave_at_once("interrupted", signal.SIGINT)
         raise
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
@@ -50,11 +51,4 @@ def main() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    sys.exit(f"fortress: {message}")
-
-
-def _leave_at_once() -> NoReturn:
-    """Files are closed by now; a normal exit would wait for threads that are deep in other people's code."""
-    print("fortress: interrupted", file=sys.stderr, flush=True)
-    sys.stdout.flush()
-    os._exit(_INTERRUPTED)
+    sys.exit(without_controls(f"fortress: {message}"))

@@ -31,9 +31,11 @@ def evaluate(
 ) -> None:
     """Print agents' win rates, by default on deals 1-10000."""
     from fortress_env.errors import import_extra
+    from fortress_env.files import check_outputs
     from fortress_experiments.evaluation import evaluator
     from fortress_experiments.reports import summaries
 
+    check_outputs(out, summary, plot)
     if plot:
         plots = import_extra("fortress_experiments.reports.plots", "plots")
         plots.check_plot_path(plot)
@@ -50,6 +52,7 @@ def evaluate(
     )
     print(result)
     if summary:
-        summaries.write_summary(summary, summaries.evaluation_figures(result))
+        summaries.write_summary(summary, result.figures())
     if plot:
-        plots.plot_win_rates(result, plot)
+        wins = {name: score.winnable_wins for name, score in result.scores.items()}
+        plots.plot_win_rates(result.game.title, wins, plot)

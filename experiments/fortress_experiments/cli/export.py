@@ -1,10 +1,12 @@
 """fortress export"""
 
+import signal
 from typing import Annotated
 
 from typer import Argument, Option
 
 from fortress_experiments.cli import flags
+from fortress_experiments.cli.stopping import unwinding_on
 
 
 def export(
@@ -22,14 +24,14 @@ def export(
     jobs: flags.JobsOption = 1,
     scheduler: flags.SchedulerOption = None,
 ) -> None:
-    """Save an agent's games as a Minari dataset, by default on seeds 0-999.
+    """Save an agent's games as a Minari dataset, by default on 1,000 deals that are kept from evaluation.
 
     It goes under $MINARI_DATASETS_PATH, or else ~/.minari/datasets.
     """
     from fortress_experiments import exporting
 
-    print(
-        exporting.export(
+    with unwinding_on(signal.SIGTERM):
+        result = exporting.export(
             dataset_id,
             agent,
             deals,
@@ -42,4 +44,4 @@ def export(
             jobs=jobs,
             scheduler=scheduler,
         )
-    )
+    print(result)

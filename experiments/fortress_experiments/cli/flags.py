@@ -23,7 +23,10 @@ OutOption = Annotated[
     Option(metavar="F.jsonl", help="Write a line for each result. An earlier file is kept as .bak."),
 ]
 SummaryOption = Annotated[
-    Path | None, Option(metavar="F.json", help="Also write the figures, with this command and the machine.")
+    Path | None,
+    Option(
+        metavar="F.json", help="Also write the figures, command and machine. An earlier file is kept as .bak."
+    ),
 ]
 ResumeOption = Annotated[bool, Option("--resume", help="Finish an interrupted --out file.")]
 

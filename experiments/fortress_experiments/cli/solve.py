@@ -27,6 +27,7 @@ def solve(
 ) -> None:
     """Decide which deals or boards can be won. For a single one, print the moves."""
     from fortress_env.errors import FortressError
+    from fortress_env.files import check_outputs
     from fortress_env.games import get_game
     from fortress_env.solver import Budget
     from fortress_experiments.jobs.deal_list import DealList
@@ -41,15 +42,18 @@ def solve(
     )
     if files and resume:
         raise FortressError("--resume works with --deals, not with board files")
-    listed = None if files else DealList(deals)
-    executor, all_read = make_executor(jobs, scheduler), True
-    if listed is None:
-        tally, all_read = board_files.solve_files(task, files or [], executor, out)
-    elif len(listed) == 1 and not resume:
-        tally = board_files.solve_one_deal(task, listed.chunk(0, 1), executor, out)
+    check_outputs(out, inputs=files or ())
+    if files:
+        boards, all_read = board_files.read_boards(files, task.game)
+    elif len(listed := DealList(deals)) == 1 and not resume:
+        boards, all_read = [board_files.dealt_board(listed.chunk(0, 1).deals[0], task.game)], True
     else:
-        tally = run_job(task, listed, executor, out=out, resume=resume, progress="solving")
-    if tally:
-        print(verdicts.totals_text(tally))
+        executor = make_executor(jobs, scheduler)
+        print(run_job(task, listed, executor, out=out, resume=resume, progress="solving").text())
+        return
+    with_moves = len(boards) == 1 and all_read
+    tally = board_files.solve_boards(task, boards, make_executor(jobs, scheduler), out, with_moves)
+    if boards:  # copies of one board are no sample to give an interval for
+        print(tally.text(with_share=len({board.position for board in boards}) == len(boards)))
     if not all_read:
         raise Exit(1)

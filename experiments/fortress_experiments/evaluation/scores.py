@@ -1,16 +1,21 @@
 """Totals of evaluated episodes. Only counts are kept, so memory does not grow with the deals."""
 
-from collections import Counter
-from dataclasses import dataclass
-from itertools import combinations
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from fortress_agents.episodes import OUTCOMES
-from fortress_env.games import Game
 from fortress_experiments.jobs.results_file import Line
-from fortress_experiments.jobs.runner import Tally
+from fortress_experiments.jobs.task import Tally
 from fortress_experiments.reports.statistics import Rate, paired_p_value
 
-BLUNDER_SHARES = (0.25, 0.5, 0.9)  # reports give the move by which these shares of the blunders have happened
+
+class Graded(NamedTuple):
+    """One agent's episode on one deal."""
+
+    line: Line
+    illegal: list[int]  # indices into its actions, in order; the line has only their count
 
 
 @dataclass(frozen=True)
@@ -19,10 +24,11 @@ class Score:
     winnable_wins: Rate  # over the deals that the solver proved winnable
     undecided_wins: Rate  # over the deals that it left undecided
     mean_cards: float
-    mean_moves: float
+    mean_moves: float  # steps, legal or not
     outcomes: dict[str, int]
-    blunders: Rate  # moves that threw the win away, over moves made while the deal was winnable
+    blunders: Rate  # moves that threw the win away, over legal moves made while the deal was winnable
     blunder_moves: dict[int, int]  # move number, from 1 -> how many deals were thrown away there
+    illegal: int  # actions that were not allowed, and so changed nothing
 
 
 @dataclass(frozen=True)
@@ -37,64 +43,64 @@ class Comparison:
         return paired_p_value(self.only_first, self.only_second)
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    game: Game
-    winnable: Rate
-    scores: dict[str, Score]
-    comparisons: list[Comparison]
+@dataclass
+class AgentTally:
+    cards: int = 0
+    steps: int = 0
+    illegal: int = 0
+    moves_at_stake: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)
+    wins_by_verdict: Counter[str] = field(default_factory=Counter)
+    blunder_moves: Counter[int] = field(default_factory=Counter)
+    beat: Counter[str] = field(default_factory=Counter)  # another agent -> deals that it lost and this won
 
-    def __str__(self) -> str:
-        from fortress_experiments.reports.tables import evaluation_text
-
-        return evaluation_text(self)
-
-
-def add_deal(tally: Tally, lines: list[Line]) -> None:
-    """Count one deal: a line for each agent."""
-    verdict = lines[0]["verdict"]
-    tally["deals", verdict] += 1
-    for line in lines:
-        agent, moves, blunder = line["agent"], len(line["actions"]), line["blunder"]
-        tally["outcome", agent, line["outcome"], verdict] += 1
-        tally["cards", agent] += line["cards"]
-        tally["moves", agent] += moves
-        if verdict == "winnable":
-            tally["moves at stake", agent] += moves if blunder is None else blunder + 1
+    def count(self, episode: Graded, losers: list[str]) -> None:
+        line, illegal = episode
+        steps, blunder = len(line["actions"]), line["blunder"]
+        self.cards += line["cards"]
+        self.steps += steps
+        self.illegal += len(illegal)
+        self.outcomes[line["outcome"]] += 1
+        if line["outcome"] == "won":
+            self.wins_by_verdict[line["verdict"]] += 1
+            self.beat.update(losers)
+        if line["verdict"] == "winnable":
+            at_stake = steps if blunder is None else blunder + 1
+            self.moves_at_stake += at_stake - bisect_left(illegal, at_stake)
         if blunder is not None:
-            tally["blunder", agent, blunder + 1] += 1
-    winners = [line["agent"] for line in lines if line["outcome"] == "won"]
-    if 0 < len(winners) < len(lines):
-        tally.update(
-            ("beat", winner, line["agent"])
-            for winner in winners
-            for line in lines
-            if line["outcome"] != "won"
+            self.blunder_moves[blunder + 1] += 1
+
+    def add(self, later: Self) -> None:
+        for name, counted in vars(later).items():
+            setattr(self, name, getattr(self, name) + counted)
+
+    def score(self, deals: Tally) -> Score:
+        total = deals.verdicts.total()
+        return Score(
+            wins=Rate(self.outcomes["won"], total),
+            winnable_wins=Rate(self.wins_by_verdict["winnable"], deals["winnable"]),
+            undecided_wins=Rate(self.wins_by_verdict["unknown"], deals["unknown"]),
+            mean_cards=self.cards / total,
+            mean_moves=self.steps / total,
+            outcomes={name: self.outcomes[name] for name in OUTCOMES},
+            blunders=Rate(self.blunder_moves.total(), self.moves_at_stake),
+            blunder_moves=dict(sorted(self.blunder_moves.items())),
+            illegal=self.illegal,
         )
 
 
-def summarise(game: Game, agents: list[str], tally: Tally) -> Evaluation:
-    deals = Counter({key[1]: count for key, count in tally.items() if key[0] == "deals"})
-    return Evaluation(
-        game,
-        Rate(deals["winnable"], deals.total(), deals["unknown"]),
-        {agent: _score(agent, deals, tally) for agent in agents},
-        [Comparison(a, b, tally["beat", a, b], tally["beat", b, a]) for a, b in combinations(agents, 2)],
-    )
+@dataclass
+class EvaluationTally(Tally):
+    agents: defaultdict[str, AgentTally] = field(default_factory=lambda: defaultdict(AgentTally))
 
+    def count(self, episodes: list[Graded]) -> None:
+        """One deal, with an episode for each agent."""
+        self.verdicts[episodes[0].line["verdict"]] += 1
+        losers = [line["agent"] for line, _ in episodes if line["outcome"] != "won"]
+        for episode in episodes:
+            self.agents[episode.line["agent"]].count(episode, losers)
 
-def _score(agent: str, deals: Counter[str], tally: Tally) -> Score:
-    outcomes = {name: sum(tally["outcome", agent, name, verdict] for verdict in deals) for name in OUTCOMES}
-    blunder_moves = dict(
-        sorted((key[2], count) for key, count in tally.items() if key[:2] == ("blunder", agent))
-    )
-    return Score(
-        wins=Rate(outcomes["won"], deals.total()),
-        winnable_wins=Rate(tally["outcome", agent, "won", "winnable"], deals["winnable"]),
-        undecided_wins=Rate(tally["outcome", agent, "won", "unknown"], deals["unknown"]),
-        mean_cards=tally["cards", agent] / deals.total(),
-        mean_moves=tally["moves", agent] / deals.total(),
-        outcomes=outcomes,
-        blunders=Rate(sum(blunder_moves.values()), tally["moves at stake", agent]),
-        blunder_moves=blunder_moves,
-    )
+    def add(self, later: Self) -> None:
+        super().add(later)
+        for name, tally in later.agents.items():
+            self.agents[name].add(tally)

@@ -14,13 +14,16 @@ from fortress_agents.episodes import Episode
 from fortress_env.deals import Deal, deal_compacts
 from fortress_env.errors import FortressError, import_extra
 from fortress_env.games import Game, get_game
+from fortress_env.terminal import printable
 from fortress_experiments.jobs.agent_pool import AgentPool
+from fortress_experiments.jobs.chunking import in_order
 from fortress_experiments.jobs.deal_list import Chunk, DealList
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.progress import progress_bar
-from fortress_experiments.jobs.runner import in_order
 
-TRAINING_SEEDS = "0-999"  # seeds give only deals above 1,000,000, so no evaluation deal is trained on
+# Seeds give deals at random, so these were checked: they share none with seeds 0 to 9,999,999, nor with the
+# first million validation seeds, which start at 2**63. No seed gives a benchmark deal.
+DEFAULT_SEEDS = range(4 * 10**18, 4 * 10**18 + 1000)
 _LARGEST_CHUNK = 256
 
 
@@ -33,7 +36,8 @@ class Export(NamedTuple):
 
     def __str__(self) -> str:
         left_out = f" ({self.left_out} more left out)" if self.left_out else ""
-        return f"{self.episodes} episodes{left_out}, {self.wins} won, {self.steps} steps, in {self.path}"
+        place = printable(self.path)
+        return f"{self.episodes} episodes{left_out}, {self.wins} won, {self.steps} steps, in {place}"
 
 
 def export(
@@ -51,14 +55,14 @@ def export(
     scheduler: str | None = None,
     progress: bool = True,
 ) -> Export:
-    """Save one episode for each deal (by default, those of seeds 0-999) for `minari.load_dataset`.
+    """Save one episode for each deal (by default, those of `DEFAULT_SEEDS`) for `minari.load_dataset`.
 
     The files depend on neither `jobs` nor `scheduler`.
     """
     import_extra("h5py", "datasets")  # Minari would ask for it only once the work had begun
     datasets = import_extra("fortress_experiments.exporting.minari_dataset", "datasets")
     game = get_game(game)
-    listed = DealList(deals, TRAINING_SEEDS if deals is None and seeds is None else seeds)
+    listed = DealList(deals, DEFAULT_SEEDS if deals is None and seeds is None else seeds)
     path = datasets.dataset_path(dataset_id, overwrite)
     env = gymnasium.make(game.env_id, observation=observation, reward=reward)
     pool = AgentPool(

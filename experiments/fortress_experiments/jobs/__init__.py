@@ -1,1 +1,1 @@
-"""Work over lists of deals: where it runs, and the files that it writes as it goes."""
+"""Jobs over lists of deals: where they run, and the files that they write as they go."""

@@ -3,8 +3,8 @@
 import copy
 import threading
 import uuid
-from collections.abc import Mapping
-from concurrent.futures import CancelledError
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike, fspath
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from fortress_agents.episodes import Episode, play
 from fortress_agents.protocol import Agent
 from fortress_agents.registry import AGENT_NAMES, check_agent, make_agent
+from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
 
@@ -22,7 +23,7 @@ _this_thread = threading.local()
 class AgentPool:
     """From one agent, a list or a dict by name; each a name as on the command line, or an object.
 
-    Agents keep state, so where the work is `shared` between workers each thread plays with its own copies.
+    Agents keep state, so where a job is `shared` between workers each thread plays with its own copies.
     """
 
     def __init__(self, agents: Any, game: Game, shared: bool) -> None:
@@ -31,7 +32,8 @@ class AgentPool:
         self._token = uuid.uuid4().hex
         self._sources: dict[str, str | Agent] = {}
         for name, source in name_agents(agents).items():
-            agent = self._make(source)  # a wrong name should fail before any work starts
+            with _blaming(name, SystemExit):
+                agent = self._make(source)  # a wrong name should fail before the job starts
             # Every worker has the built-in agents. The others' files may be missing there, or out of date.
             self._sources[name] = source if shared and source in AGENT_NAMES else agent
 
@@ -40,13 +42,8 @@ class AgentPool:
         return list(self._sources)
 
     def play(self, name: str, compacts: np.ndarray) -> list[Episode]:
-        try:
+        with _blaming(name, Exception, SystemExit):
             return play(self._own_agents()[name], self.game, compacts)
-        except CancelledError:
-            raise
-        except Exception as error:
-            cause = error if isinstance(error, FortressError) else f"{type(error).__name__}: {error}"
-            raise FortressError(f"agent {name} failed: {cause}") from error
 
     def _make(self, source: str | Agent) -> Agent:
         return make_agent(source, self.game) if isinstance(source, str) else source
@@ -57,6 +54,17 @@ class AgentPool:
             _this_thread.agents = {name: self._make(source) for name, source in sources.items()}
             _this_thread.token = self._token
         return _this_thread.agents
+
+
+@contextmanager
+def _blaming(name: str, *kinds: type[BaseException]) -> Iterator[None]:
+    """An agent's `sys.exit(0)` would otherwise end the command as a success, or take a worker down."""
+    try:
+        yield
+    except kinds as error:
+        raise_if_cancelled()
+        cause = error if isinstance(error, FortressError) else f"{type(error).__name__}: {error}"
+        raise FortressError(f"agent {name} failed: {cause}") from error
 
 
 def name_agents(agents: Any) -> dict[str, str | Agent]:

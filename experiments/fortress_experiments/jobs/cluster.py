@@ -1,4 +1,4 @@
-"""Runs work on a Dask cluster. Dask itself repeats the work of a worker that dies."""
+"""Runs calls on a Dask cluster. Dask itself repeats those of a worker that dies."""
 
 import asyncio
 import logging
@@ -53,10 +53,9 @@ class Cluster:
             raise FortressError(f"a scheduler is an address such as tcp://HOST:8786, not {address!r:.60}")
         self._address = address
         self._packer = Packer()
-        self._unfinished: set[futures.Future[Any]] = set()
         self._idle_since: float | None = None
         self._counted_at = float("-inf")
-        self.workers = 2  # never fewer, so that the next piece is on its way while one runs
+        self.workers = 2  # never fewer, so that the next chunk is on its way while one runs
         try:
             self._client = _connect(address)
         except OSError as error:
@@ -70,34 +69,28 @@ class Cluster:
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         self._count_workers()
-        parcel = self._packer.pack(function, *arguments)
-
-        # Fetching in the background leaves this thread free to watch the cluster, and to see Ctrl-C.
-        async def fetch() -> Result:
-            return await self._client.submit(pickle.loads, parcel, pure=False)
-
-        tornado_loop: Any = self._client.loop
-        fetching = asyncio.run_coroutine_threadsafe(fetch(), tornado_loop.asyncio_loop)
-        self._unfinished.add(fetching)
+        packed = self._packer.pack(function, *arguments)
+        try:
+            # An executor fetches in the background, which leaves this thread free to watch the cluster.
+            fetching = self._client.get_executor(pure=False).submit(pickle.loads, packed)
+        except Exception as error:
+            raise self._lost() from error
         return lambda: self._wait_for(fetching)
 
     def close(self) -> None:
-        for fetching in self._unfinished:
-            fetching.cancel()
-        with suppress(OSError):  # the scheduler drops the work of a client that vanishes, too
+        with suppress(OSError):  # the scheduler drops the calls of a client that vanishes, too
             self._client.close(timeout=_CLOSE_SECONDS)
 
     def _wait_for(self, fetching: futures.Future[Result]) -> Result:
         while not futures.wait([fetching], _SECONDS_BETWEEN_COUNTS).done:
             self._count_workers()
-        self._unfinished.remove(fetching)
         try:
             return fetching.result()
         except FortressError:
             raise
         except KilledWorker as error:
             raise FortressError(
-                "the same piece of work killed several workers: see their logs, and their --memory-limit"
+                "the same deals killed several workers: see their logs, and their --memory-limit"
             ) from error
         except ImportError as error:
             raise FortressError(f"a worker lacks code that the job needs: {error}") from error
@@ -130,7 +123,7 @@ class Cluster:
         if client.status != "running" or scheduler is None:
             raise self._lost()
         try:
-            # `scheduler_info` has no time limit, and hides a lost connection behind its last answer.
+            # Dask's docs give this call beside `scheduler_info`, which waits for ever on a frozen scheduler.
             cluster = client.sync(scheduler.identity, n_workers=-1, callback_timeout=PATIENCE_SECONDS)
         except OSError as error:
             raise self._lost() from error

@@ -1,19 +1,21 @@
-"""Lists of deals or seeds. Ranges stay ranges, so a million deals take no more room than ten."""
+"""Lists of deals or seeds, each once. Ranges stay ranges, so a million deals take no more room than ten."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any
+from heapq import heappop, heappush
+from itertools import accumulate, pairwise
+from string import digits
+from typing import Any, NamedTuple
 
 from fortress_env.checks import check_seed, whole_number
-from fortress_env.deals import Deal, check_deal, seed_deals
+from fortress_env.deals import NO_NUMBER, Deal, check_deal, microsoft_number, seed_deals
 from fortress_env.errors import FortressError
 
 BENCHMARK_DEALS = "1-10000"
-_MOST = 2**40
-_ITEM = re.compile(r"(pysol:|ms)?([0-9]{1,40})(?:[-–]\1?([0-9]{1,40}))?", re.IGNORECASE)
+_LONGEST_RANGE = 2**40
+_NUMBER = re.compile(r"[0-9]{1,40}")
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,20 @@ class Chunk:
         return {"deal": self.deals[row]} | ({} if self.seeds is None else {"seed": self.seeds[row]})
 
 
+class _Part(NamedTuple):
+    prefix: str  # what is written before each number
+    numbers: Sequence[Any]
+
+
 class DealList:
-    """From text such as `3,5,10-20,pysol:123456`, from one number, or from any iterable."""
+    """From text such as `3,5,10-20,pysol:123456`, one number, or any iterable. Repeats are dropped."""
 
     def __init__(self, deals: Any = None, seeds: Any = None) -> None:
         if deals is not None and seeds is not None:
             raise FortressError("give deals or seeds, not both")
         self.are_seeds = seeds is not None
         given = seeds if self.are_seeds else BENCHMARK_DEALS if deals is None else deals
-        self._parts = self._parse(given) if isinstance(given, str) else [self._from_values(given)]
+        self._parts = self._from_text(given) if isinstance(given, str) else [self._from_values(given)]
         self._starts = [0, *accumulate(len(numbers) for _, numbers in self._parts)]
         if not len(self):
             raise FortressError(f"no {'seeds' if self.are_seeds else 'deals'} were listed")
@@ -62,32 +69,82 @@ class DealList:
     def _check(self, value: Any) -> Deal:
         return check_seed(value) if self.are_seeds else check_deal(value)
 
-    def _from_values(self, values: Any) -> tuple[str, Sequence[Any]]:
+    def _check_range(self, numbers: range) -> range:
+        if numbers[_LONGEST_RANGE:]:
+            raise FortressError(f"a range from {numbers[0]} is too long: the limit is {_LONGEST_RANGE:,}")
+        return numbers
+
+    def _from_values(self, values: Any) -> _Part:
         if isinstance(values, range) and values:
             self._check(values[0]), self._check(values[-1])
-            return "", values
+            return _Part("", self._check_range(values))
         alone = whole_number(values) is not None or not isinstance(values, Iterable)
-        return "", [self._check(value) for value in ([values] if alone else values)]
+        firsts: dict[Deal, Deal] = {}
+        for deal in map(self._check, [values] if alone else values):
+            firsts.setdefault(deal if (number := microsoft_number(deal)) == NO_NUMBER else number, deal)
+        return _Part("", list(firsts.values()))
 
-    def _parse(self, text: str) -> list[tuple[str, Sequence[Any]]]:
-        parts: list[tuple[str, Sequence[Any]]] = []
-        for item in filter(None, ("-".join(map(str.strip, item.split("-"))) for item in text.split(","))):
-            match = _ITEM.fullmatch(item)
-            if not match or (self.are_seeds and match[1]):
-                example = "0-999" if self.are_seeds else "3,5,10-20 or pysol:123456"
-                raise FortressError(
-                    f"cannot read {item[:50]!r}: write numbers and ranges, such as 7 or {example}"
-                )
-            if re.fullmatch(r"0[0-9]{2}", match[2]):
-                raise FortressError(
-                    f"{text[:50]!r} seems to have a thousands separator: a comma starts a new item"
-                )
-            prefix = "pysol:" if (match[1] or "").lower() == "pysol:" else ""
-            first, last = int(match[2]), int(match[3] or match[2])
-            if last < first:
-                raise FortressError(f"the range {item} runs backwards")
-            self._check(f"{prefix}{last}" if prefix else last)
-            if last - first >= _MOST:
-                raise FortressError(f"the range {item} is too long: the limit is {_MOST:,}")
-            parts.append((prefix, range(first, last + 1)))
-        return parts
+    def _from_text(self, text: str) -> list[_Part]:
+        items = [item for item in map(str.strip, text.split(",")) if item]
+        if any(re.match(r"0[0-9]{2}\b", item) for item in items):
+            raise FortressError(
+                f"{text[:50]!r} seems to have a thousands separator: a comma starts a new item"
+            )
+        return _without_repeats([self._read_item(item) for item in items])
+
+    def _read_item(self, item: str) -> _Part:
+        """One name, or two with a dash between them. The second may leave out its prefix."""
+        ends = [self._read_name(name.strip(), item) for name in re.split("[-–]", item, maxsplit=1)]
+        (prefix, first), (last_prefix, last) = ends[0], ends[-1]
+        if last_prefix not in ("", prefix):
+            raise self._unreadable(item)
+        if last < first:
+            raise FortressError(f"the range {item!r} runs backwards")
+        self._check(f"{prefix}{last}" if prefix else last)
+        return _Part(prefix, self._check_range(range(first, last + 1)))
+
+    def _read_name(self, name: str, item: str) -> tuple[str, int]:
+        if _NUMBER.fullmatch(name):
+            return "", int(name)
+        try:
+            usual = str(self._check(name))
+        except FortressError:
+            raise self._unreadable(item) from None
+        prefix = usual.rstrip(digits)
+        return prefix, int(usual.removeprefix(prefix))
+
+    def _unreadable(self, item: str) -> FortressError:
+        example = "0-999" if self.are_seeds else "3,5,10-20 or pysol:123456"
+        return FortressError(f"cannot read {item[:50]!r}: write numbers and ranges, such as 7 or {example}")
+
+
+def _without_repeats(parts: list[_Part]) -> list[_Part]:
+    """Each deal stays in the first range that lists it."""
+    plain, prefixed = [], []
+    for index, (prefix, numbers) in enumerate(parts):
+        shared = _count_microsoft_deals(prefix, numbers)
+        plain.append((index, numbers[:shared]))
+        prefixed.append((index, numbers[shared:]))
+    kept = sorted([*_first_claims(plain), *_first_claims(prefixed)])
+    return [_Part(parts[index].prefix, range(start, stop)) for index, start, stop in kept]
+
+
+def _count_microsoft_deals(prefix: str, numbers: Sequence[int]) -> int:
+    """PySol's low numbers are other names for Microsoft's deals."""
+    if not prefix:
+        return len(numbers)
+    return bisect_left(numbers, True, key=lambda number: microsoft_number(f"{prefix}{number}") == NO_NUMBER)
+
+
+def _first_claims(ranges: list[tuple[int, Sequence[int]]]) -> Iterator[tuple[int, int, int]]:
+    """Cuts numbered ranges wherever one starts or stops. Gives each stretch with the first that covers it."""
+    ahead = sorted(((each[0], index, each[-1] + 1) for index, each in ranges if each), reverse=True)
+    edges = sorted({edge for start, _, stop in ahead for edge in (start, stop)})
+    covering: list[tuple[int, int]] = []  # a heap of (index, stop)
+    for start, stop in pairwise(edges):
+        while ahead and ahead[-1][0] == start:
+            heappush(covering, ahead.pop()[1:])
+        while covering and covering[0][1] <= start:
+            heappop(covering)
+        if covering:
+            yield covering[0][0], start, stop

@@ -1,4 +1,4 @@
-"""Where independent pieces of work run."""
+"""Where the chunks of a job run."""
 
 import threading
 from collections.abc import Callable
@@ -15,10 +15,10 @@ MOST_JOBS = 512
 
 
 class Executor(Protocol):
-    workers: int  # how many pieces can run at once; on a cluster it changes as machines come and go
+    workers: int  # how many calls can run at once; on a cluster it changes as machines come and go
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
-        """Start the work. The callable that comes back waits for its result."""
+        """Start the call. The callable that comes back waits for its result."""
         ...
 
     def close(self) -> None:
@@ -47,11 +47,11 @@ class Threads:
         self._closed = threading.Event()
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
-        def work() -> Result:
+        def call() -> Result:
             with cancelled_by(self._closed):
                 return function(*arguments)
 
-        return self._pool.submit(work).result
+        return self._pool.submit(call).result
 
     def close(self) -> None:
         self._closed.set()

@@ -12,7 +12,7 @@ _SECONDS_BETWEEN_LINES = 5.0
 
 @contextmanager
 def progress_bar(title: str | None, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Gives a function that counts finished work. Without a title, nothing is shown."""
+    """Gives a function that counts finished deals. Without a title, nothing is shown."""
     console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),

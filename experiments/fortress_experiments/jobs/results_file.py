@@ -1,6 +1,7 @@
 """The `--out` files: one JSON object a line, only ever whole lines, and never at the cost of older ones."""
 
 import json
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -8,36 +9,46 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from fortress_env.errors import FortressError
-from fortress_env.files import set_aside
+from fortress_env.files import check_outputs, is_stream, set_aside, try_lock, writing_to
+from fortress_env.solver import Budget
 
 FORMAT = 1
 Line = dict[str, Any]
-Fields = Mapping[str, Any]  # a result's keys in order, each with its type or a tuple of its values
+Fields = Mapping[str, tuple[Any, ...]]  # a result's keys in order, each with its values or their types
 
 _LONGEST_LINE = 1 << 20
-_STREAM_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 _encode = json.JSONEncoder(check_circular=False).encode
 
 
-def encode_lines(lines: Iterable[Line]) -> bytes:
-    return "".join(_encode(line | {"format": FORMAT}) + "\n" for line in lines).encode()
+def budget_record(budget: Budget) -> Line | None:
+    """A budget as lines state it. They leave out the default one."""
+    seconds = None if budget.seconds in (None, math.inf) else float(budget.seconds or 0)
+    record = {"positions": int(budget.positions), "megabytes": int(budget.megabytes), "seconds": seconds}
+    return None if record == vars(Budget()) else record
+
+
+def encode_lines(lines: Iterable[Line], budget: Budget) -> bytes:
+    ending = ({"budget": record} if (record := budget_record(budget)) else {}) | {"format": FORMAT}
+    return "".join(_encode(line | ending) + "\n" for line in lines).encode()
 
 
 def read_lines(path: Path) -> Iterator[Line]:
     """Each object of a results file, skipping blank lines."""
+    for place, raw, _ in raw_lines(path):
+        yield decode_line(place, raw)
+
+
+def raw_lines(path: Path) -> Iterator[tuple[str, bytes, int]]:
+    """Each line that is not blank: its place as an error would give it, its bytes, and where they end."""
+    end = 0
     with path.open("rb") as file:
-        for place, raw in _raw_lines(path, file):
-            yield _decode(place, raw)
+        for number, raw in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
+            end += len(raw)
+            if raw.strip():
+                yield f"{path}, line {number}", raw, end
 
 
-def _raw_lines(path: Path, file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
-    """Each line that is not blank, after its place as an error message would give it."""
-    for number, raw in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
-        if raw.strip():
-            yield f"{path}, line {number}", raw
-
-
-def _decode(place: str, raw: bytes) -> Line:
+def decode_line(place: str, raw: bytes) -> Line:
     try:
         line = json.loads(raw)
     except (ValueError, RecursionError):
@@ -49,7 +60,7 @@ def _decode(place: str, raw: bytes) -> Line:
     return line
 
 
-def _is_cut_off(raw: bytes, label: Line, fields: Fields) -> bool:
+def is_cut_off(raw: bytes, label: Line, fields: Fields) -> bool:
     """Whether this is the unfinished start of the very line that comes next, and so safe to drop."""
     if raw.endswith(b"\n") or len(raw) == _LONGEST_LINE:
         return False
@@ -57,26 +68,12 @@ def _is_cut_off(raw: bytes, label: Line, fields: Fields) -> bool:
     return opening.startswith(raw.rstrip(b"\0")[: len(opening)])  # a power cut can leave zeros
 
 
-def _difference(line: Line, label: Line, fields: Fields) -> str | None:
-    """Why this job cannot have written the line, if it cannot."""
-    for key in (*label, *fields):
-        if key not in line:
-            return f"it has no {key!r}"
-        if key in label and line[key] != label[key]:
-            return f"its {key} is {line[key]!r:.40}, not {label[key]!r}"
-    for key, kind in fields.items():
-        if not (line[key] in kind if isinstance(kind, tuple) else isinstance(line[key], kind)):
-            return f"its {key} is {line[key]!r:.40}"
-    return next((f"it also has {key!r:.40}" for key in line if key not in {*label, *fields, "format"}), None)
-
-
 class ResultsFile:
     """Opened at once, so that a bad path fails before the work. Nothing changes until there is a result."""
 
     def __init__(self, path: Path, resume: bool = False) -> None:
-        self.path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self._is_stream = path.parent in _STREAM_FOLDERS or (path.exists() and not path.is_file())
+        check_outputs(path)
+        self.path, self._is_stream = path, is_stream(path)
         if resume and self._is_stream:
             raise FortressError(f"--resume needs an ordinary file, which {path} is not")
         self._file = self._open()
@@ -88,31 +85,14 @@ class ResultsFile:
     def __exit__(self, *error: object) -> None:
         self._file.close()
 
-    def finished_deals(self, labels: Iterator[Line], per_deal: int, fields: Fields) -> Iterator[list[Line]]:
-        """The lines of each deal already in the file. What follows the last whole deal is then cut off.
-
-        `labels` has the opening keys of every line of the job, in order.
-        """
-        whole, lines = 0, []
-        with self.path.open("rb") as file:
-            for place, raw in _raw_lines(self.path, file):
-                label = next(labels, None)
-                if label and _is_cut_off(raw, label, fields):
-                    break
-                line = _decode(place, raw)
-                if reason := _difference(line, label, fields) if label else "the job ends before it":
-                    raise FortressError(
-                        f"{place} is not from this job: {reason}. Resume with the command that began the file"
-                    )
-                lines.append(line)
-                if len(lines) == per_deal:
-                    yield lines
-                    whole, lines = file.tell(), []
-        self._file.truncate(whole)
+    def cut_at(self, size: int) -> None:
+        self._file.truncate(size)
 
     def append(self, text: bytes) -> None:
         if self._holds_older_results:
-            self._set_older_results_aside()
+            self._file.close()
+            set_aside(self.path)
+            self._file, self._holds_older_results = self._open(), False
         size, written = self._size(), 0
         try:
             while written < len(text):
@@ -122,7 +102,7 @@ class ResultsFile:
             if self._is_stream:
                 raise FortressError(problem) from error
             with suppress(OSError):  # if even this fails, --resume drops the half line
-                self._file.truncate(size + text.rfind(b"\n", 0, written) + 1)
+                self.cut_at(size + text.rfind(b"\n", 0, written) + 1)
             raise FortressError(
                 f"{problem}. Its lines so far are kept; --resume goes on from them"
             ) from error
@@ -131,26 +111,9 @@ class ResultsFile:
         return os.fstat(self._file.fileno()).st_size
 
     def _open(self) -> IO[bytes]:
-        file = self.path.open("ab", buffering=0)
-        if not self._is_stream and not _lock(file):
+        with writing_to(self.path):
+            file = self.path.open("ab", buffering=0)
+        if not self._is_stream and try_lock(file) is False:  # two writers would each add the same deals
             file.close()
             raise FortressError(f"another job is still writing {self.path}")
         return file
-
-    def _set_older_results_aside(self) -> None:
-        self._file.close()
-        set_aside(self.path)
-        self._file, self._holds_older_results = self._open(), False
-
-
-def _lock(file: IO[bytes]) -> bool:
-    """False if another job holds the file: two writers would each add the same deals."""
-    try:
-        import fcntl
-
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except (ImportError, OSError):
-        pass  # Windows and some network file systems have no such locks
-    return True

@@ -1,4 +1,4 @@
-"""Work packed for another machine, which opens it only if it runs exactly the same code."""
+"""A call packed for another machine, which makes it only if it runs exactly the same code."""
 
 import hashlib
 import importlib
@@ -55,23 +55,26 @@ class Packer:
         for name in added:
             cloudpickle.register_pickle_by_value(self._users_modules[name])
         try:
-            work = cloudpickle.dumps((function, arguments))
-        except Exception as error:
+            call = cloudpickle.dumps((function, arguments))
+        except (Exception, SystemExit) as error:
             raise FortressError(f"cannot send the job to the workers: {error}") from error
         finally:
             for name in added:
                 cloudpickle.unregister_pickle_by_value(self._users_modules[name])
-        return pickle.dumps(_CallOnLoading(open_parcel, CODE, work))
+        return pickle.dumps(_CallOnLoading(unpack_and_call, CODE, call))
 
 
-def open_parcel(senders_code: str, work: bytes) -> Any:
-    """Checked for every parcel, since a worker can join at any time. Other releases call it by this name."""
+def unpack_and_call(senders_code: str, call: bytes) -> Any:
+    """Checked for every call, since a worker can join at any time. Other releases call it by this name."""
     if senders_code != CODE:
         raise FortressError(
             f"a worker on {platform.node()} runs {CODE}, but this is {senders_code}: "
             "install the same code everywhere, and restart the workers"
         )
-    function, arguments = pickle.loads(work)
+    try:
+        function, arguments = pickle.loads(call)
+    except SystemExit as error:  # Dask would take it as the order to stop the worker
+        raise FortressError(f"an agent called sys.exit({error.code!r}) as a worker loaded it") from error
     return function(*arguments)
 
 

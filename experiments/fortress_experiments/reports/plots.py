@@ -1,5 +1,6 @@
 """Figures, drawn without a display."""
 
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,20 +12,23 @@ from matplotlib.ticker import MultipleLocator, PercentFormatter
 
 from fortress_env.cards import CARD_COUNT
 from fortress_env.errors import FortressError
-from fortress_experiments.evaluation.scores import Evaluation
+from fortress_env.files import check_outputs, write_file
+from fortress_env.terminal import printable
 from fortress_experiments.reports.statistics import Rate
 
 _GREEN, _RED = "#2a7f62", "#c0392b"
 
 
 def check_plot_path(path: Path) -> None:
-    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+    kinds = FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}  # which would need LaTeX
+    if path.suffix[1:].lower() not in kinds:
         raise FortressError(f"cannot draw a plot as {path.name}: name a .png, .svg or .pdf file")
+    check_outputs(path)
 
 
 def _plain(text: str) -> str:
     """Matplotlib reads what lies between dollar signs as a formula."""
-    return text.replace("$", r"\$")
+    return printable(text).replace("$", r"\$")
 
 
 def _axes(title: str, height: float = 4.0) -> Axes:
@@ -37,19 +41,20 @@ def _axes(title: str, height: float = 4.0) -> Axes:
 
 def _save(axes: Any, path: Path) -> None:
     check_plot_path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    axes.figure.savefig(path)
+    axes.figure.savefig(drawn := io.BytesIO(), format=path.suffix[1:].lower())
+    write_file(path, drawn.getvalue())
 
 
-def plot_win_rates(evaluation: Evaluation, path: Path) -> None:
-    title = f"{evaluation.game.title}: wins in {evaluation.winnable.count:,} winnable deals (95% intervals)"
-    axes = _axes(title, 1.2 + 0.45 * len(evaluation.scores))
-    for row, score in enumerate(evaluation.scores.values()):
-        if (rate := score.winnable_wins).total:
+def plot_win_rates(game_title: str, wins: Mapping[str, Rate], path: Path) -> None:
+    """`wins` has each agent's, over the same winnable deals."""
+    deals = max(rate.total for rate in wins.values())
+    axes = _axes(f"{game_title}: wins in {deals:,} winnable deals (95% intervals)", 1.2 + 0.45 * len(wins))
+    for row, rate in enumerate(wins.values()):
+        if rate.total:
             axes.barh(row, rate.share, 0.6, color=_GREEN)
             axes.plot(rate.interval, [row, row], "k|-", linewidth=1.2)
             axes.text(rate.interval[1] + 0.012, row, f"{rate.share:.1%}", va="center")
-    axes.set_yticks(range(len(evaluation.scores)), [_plain(name) for name in evaluation.scores])
+    axes.set_yticks(range(len(wins)), [_plain(name) for name in wins])
     axes.set(xlim=(0, 1.12), xticks=[step / 5 for step in range(6)])
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1))

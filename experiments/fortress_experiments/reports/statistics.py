@@ -2,6 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import sqrt
+from statistics import NormalDist
+from typing import Any
+
+_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,11 @@ class Rate:
             return 0.0, 1.0
         return _wilson(self.count, self.total)[0], _wilson(self.count + self.undecided, self.total)[1]
 
+    def figures(self) -> dict[str, Any]:
+        """As a summary stores it."""
+        share = round(self.share, 6) if self.total else None
+        return vars(self) | {"share": share, "interval": [round(end, 6) for end in self.interval]}
+
     def __str__(self) -> str:
         if not self.total:
             return "-"
@@ -31,17 +41,19 @@ class Rate:
 
 
 def _wilson(count: int, total: int) -> tuple[float, float]:
-    from scipy.stats import binomtest  # slow to import, and a single board needs no interval
-
-    low, high = binomtest(count, total).proportion_ci(method="wilson")
-    return float(low), float(high)
+    """Written out, since scipy.stats takes longer to import than a small job takes to run."""
+    centre, scale = 2 * count + _Z**2, 2 * (total + _Z**2)
+    reach = _Z * sqrt(4 * count * (total - count) / total + _Z**2)
+    return (centre - reach) / scale if count else 0.0, (centre + reach) / scale if count < total else 1.0
 
 
 def paired_p_value(only_first: int, only_second: int) -> float:
     """McNemar's exact two-sided test, on the deals that just one of two agents won."""
-    from scipy.stats import binomtest
+    from scipy.special import betainc  # only a comparison pays for the import
 
-    return float(binomtest(only_first, only_first + only_second).pvalue) if only_first + only_second else 1.0
+    fewer, more = sorted((only_first, only_second))
+    # betainc(n - k, k + 1, 1/2) is the chance of at most k heads in n tosses.
+    return min(2 * float(betainc(more, fewer + 1, 0.5)), 1.0) if more > fewer + 1 else 1.0
 
 
 def quantile(counts: Mapping[int, int], share: float) -> int | None:

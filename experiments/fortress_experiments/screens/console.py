@@ -3,13 +3,12 @@
 import os
 import sys
 
-from fortress_env.cards import SUIT_LETTERS, SUIT_SYMBOLS
 from fortress_env.render.scene import Scene
 from fortress_env.render.text import draw_text
 from fortress_env.render.window import why_no_window
+from fortress_experiments.screens.streams import PLAIN_LETTERS, without_controls
 
 _HOME, _CLEAR_LINE_END, _CLEAR_BELOW = "\x1b[H", "\x1b[K", "\x1b[J"
-_IN_ASCII = str.maketrans(SUIT_SYMBOLS + "·", SUIT_LETTERS + "-")
 
 
 def use_terminal(asked: bool) -> bool:
@@ -25,17 +24,19 @@ def can_redraw() -> bool:
 
 
 def say(text: str) -> None:
+    _write(without_controls(text))
+
+
+def _write(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    if not encoding.lower().startswith("utf"):
-        text = text.translate(_IN_ASCII).encode(encoding, "replace").decode(encoding)
-    print(text, end="", flush=True)
+    print(text.encode(encoding, PLAIN_LETTERS).decode(encoding), end="", flush=True)
 
 
 def show(scene: Scene, below: str = "") -> None:
     """Draw over the last picture where the terminal can, and otherwise after it."""
     redraws = can_redraw()
-    text = f"{draw_text(scene, colour=redraws and not os.environ.get('NO_COLOR'))}\n{below}"
-    say(_HOME + text.replace("\n", _CLEAR_LINE_END + "\n") + _CLEAR_BELOW if redraws else text)
+    text = f"{draw_text(scene, colour=redraws and not os.environ.get('NO_COLOR'))}\n{without_controls(below)}"
+    _write(_HOME + text.replace("\n", _CLEAR_LINE_END + "\n") + _CLEAR_BELOW if redraws else text)
 
 
 def make_room() -> None:

@@ -1,23 +1,67 @@
-"""Solves a list of deals."""
+"""Solves a list of deals, and counts the answers."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
-from fortress_env.deals import deal_compacts
+from fortress_env.cards import CARD_COUNT
+from fortress_env.deals import Deal, deal_compacts
+from fortress_env.errors import FortressError
 from fortress_env.games import Game
+from fortress_env.position import Position
 from fortress_env.solver import Budget, Verdict, most_cards, solve_many
 from fortress_experiments.jobs.deal_list import Chunk
+from fortress_experiments.jobs.replaying import replay_line
 from fortress_experiments.jobs.results_file import Fields, Line, encode_lines
-from fortress_experiments.jobs.runner import Piece, Tally
-from fortress_experiments.reports.statistics import Rate
+from fortress_experiments.jobs.task import Tally
+
+LOSSES_LISTED = 12
+Columns = dict[str, list]  # by a line's keys, with an entry for each deal
+
+
+@dataclass
+class SolvingTally(Tally):
+    first_losses: list[Deal] = field(default_factory=list)
+    most_cards: Counter[int] = field(default_factory=Counter)  # cards -> deals
+    unproven: int = 0  # deals whose most cards is a lower bound
+
+    @classmethod
+    def of(cls, deals: Sequence[Deal], columns: Columns) -> Self:
+        verdicts = columns["verdict"]
+        losses = (deal for deal, verdict in zip(deals, verdicts, strict=True) if verdict == "unwinnable")
+        return cls(
+            Counter(verdicts),
+            list(islice(losses, LOSSES_LISTED)),
+            Counter(columns.get("most_cards", [])),
+            columns.get("most_cards_proven", []).count(False),
+        )
+
+    def add(self, later: Self) -> None:
+        super().add(later)
+        self.first_losses = (self.first_losses + later.first_losses)[:LOSSES_LISTED]
+        self.most_cards.update(later.most_cards)
+        self.unproven += later.unproven
+
+    @property
+    def mean_cards(self) -> float:
+        return sum(cards * count for cards, count in self.most_cards.items()) / self.most_cards.total()
+
+    def text(self, with_share: bool = True) -> str:
+        lines = [f"{self['winnable']} winnable, {self['unwinnable']} unwinnable, {self['unknown']} unknown"]
+        if with_share and self.winnable.total > 1:
+            lines.append(f"Winnable share, with its 95% interval: {self.winnable}")
+        if self.most_cards:
+            bound = f" (a lower bound in {self.unproven})" if self.unproven else ""
+            lines.append(f"Most cards up: {self.mean_cards:.2f} on average{bound}")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
 class SolvingTask:
-    """Tallies each verdict's name and, with `counts_cards`, `("cards", most, proven)`."""
-
     game: Game
     budget: Budget
     writes_lines: bool
@@ -26,64 +70,53 @@ class SolvingTask:
 
     @property
     def fields(self) -> Fields:
-        counts = {"most_cards": int, "most_cards_proven": bool} if self.counts_cards else {}
-        return {"verdict": tuple(Verdict), **counts, "actions": list}
+        counts = {"most_cards": (int,), "most_cards_proven": (bool,)} if self.counts_cards else {}
+        return {"verdict": tuple(Verdict), **counts, "actions": (list,)}
 
     def labels(self, deal: Line) -> list[Line]:
         return [{"game": self.game.name} | deal]
 
-    def tally(self, lines: list[Line]) -> Tally:
-        (line,) = lines
-        counted = [("cards", line["most_cards"], line["most_cards_proven"])] if self.counts_cards else []
-        return Counter([line["verdict"], *counted])
+    def __call__(self, chunk: Chunk) -> tuple[SolvingTally, bytes]:
+        columns = self._solve(deal_compacts(chunk.deals, self.game))
+        rows = range(len(chunk) if self.writes_lines else 0)
+        lines = (self._line(chunk.label(row), columns, row) for row in rows)
+        return SolvingTally.of(chunk.deals, columns), encode_lines(lines, self.budget)
 
-    def __call__(self, chunk: Chunk) -> Piece:
-        compacts = deal_compacts(chunk.deals, self.game)
-        if not self.writes_lines and not self.counts_cards:
-            return Piece(Counter(solve_many(compacts, self.game, budget=self.budget).verdicts), b"")
-        lines = self.solve(compacts, [chunk.label(row) for row in range(len(chunk))])
-        tally: Tally = Counter()
-        for line in lines:
-            tally.update(self.tally([line]))
-        return Piece(tally, encode_lines(lines) if self.writes_lines else b"")
+    def solve_one(self, position: Position, label: Line) -> Line:
+        return self._line(label, self._solve(position.observation[None]), 0)
 
-    def solve(self, compacts: np.ndarray, labels: list[Line]) -> list[Line]:
-        solutions = solve_many(compacts, self.game, actions=self.writes_lines, budget=self.budget)
-        extras: list[Line] = [{}] * len(labels)
+    def tally(self, deals: list[list[Line]]) -> SolvingTally:
+        keys = ("deal", *(key for key in self.fields if key != "actions"))
+        columns = {key: [line[key] for (line,) in deals] for key in keys}
+        return SolvingTally.of(columns["deal"], columns)
+
+    def read(self, line: Line, start: Position) -> Line:
+        verdict, actions = line["verdict"], line["actions"]
+        if verdict == "winnable":
+            replayed = replay_line(start, actions)
+            if replayed.cards != CARD_COUNT or replayed.illegal:
+                raise FortressError("its actions are not a win")
+        elif actions:
+            raise FortressError(f"it has actions, though its verdict is {verdict}")
         if self.counts_cards:
-            most = most_cards(compacts, self.game, budget=self.budget)
-            pairs = zip(most.cards.tolist(), most.proven.tolist(), strict=True)
-            extras = [{"most_cards": cards, "most_cards_proven": proven} for cards, proven in pairs]
-        return [
-            {**self.labels(label)[0], "verdict": verdict, **extra, "actions": solutions.lines.get(row, [])}
-            for row, (label, verdict, extra) in enumerate(
-                zip(labels, solutions.verdicts, extras, strict=True)
-            )
-        ]
+            most, is_settled = line["most_cards"], line["most_cards_proven"] and verdict != "unknown"
+            if not 0 <= most <= CARD_COUNT or (
+                is_settled and (most == CARD_COUNT) != (verdict == "winnable")
+            ):
+                raise FortressError(f"its most_cards is {most!r:.40}, and its verdict is {verdict}")
+        return line
 
+    def _solve(self, compacts: np.ndarray) -> Columns:
+        solutions = solve_many(compacts, self.game, actions=self.writes_lines, budget=self.budget)
+        columns: Columns = {"verdict": solutions.verdicts}
+        if self.counts_cards:
+            rest = ~solutions.winnable
+            cards, proven = np.full(len(compacts), CARD_COUNT), ~rest
+            cards[rest], proven[rest] = most_cards(compacts[rest], self.game, budget=self.budget)
+            columns |= {"most_cards": cards.tolist(), "most_cards_proven": proven.tolist()}
+        if self.writes_lines:
+            columns["actions"] = [solutions.lines.get(row, []) for row in range(len(compacts))]
+        return columns
 
-def winnable_rate(tally: Tally) -> Rate:
-    return Rate(
-        tally["winnable"], tally["winnable"] + tally["unwinnable"] + tally["unknown"], tally["unknown"]
-    )
-
-
-def cards_histogram(tally: Tally) -> Counter[int]:
-    histogram: Counter[int] = Counter()
-    for key, count in tally.items():
-        if key[0] == "cards":
-            histogram[key[1]] += count
-    return histogram
-
-
-def totals_text(tally: Tally) -> str:
-    lines = [f"{tally['winnable']} winnable, {tally['unwinnable']} unwinnable, {tally['unknown']} unknown"]
-    if (rate := winnable_rate(tally)).total > 1:
-        lines.append(f"Winnable share, with its 95% interval: {rate}")
-    if histogram := cards_histogram(tally):
-        unproven = sum(count for key, count in tally.items() if key[0] == "cards" and not key[2])
-        mean = sum(cards * count for cards, count in histogram.items()) / histogram.total()
-        lines.append(
-            f"Most cards up: {mean:.2f} on average" + (f" (a lower bound in {unproven})" if unproven else "")
-        )
-    return "\n".join(lines)
+    def _line(self, label: Line, columns: Columns, row: int) -> Line:
+        return self.labels(label)[0] | {key: column[row] for key, column in columns.items()}
