@@ -21,9 +21,12 @@ _SCRATCH_PREFIX = ".fortress-"
 def check_outputs(*outputs: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Before the work: each output can be written, and is no other output or input under any spelling."""
     named = [path for path in outputs if path is not None]
-    for path, other in itertools.chain(itertools.combinations(named, 2), itertools.product(named, inputs)):
-        if _collide(path, other):
-            raise _cannot_write(path, f"{other} is in the same place, and the command needs both")
+    for path, other in itertools.permutations(named, 2):
+        if _is_same(path, other) or _real(other) in _real(path).parents:
+            raise _cannot_write(path, f"another output, {other}, goes in the same place")
+    for path, other in itertools.product(named, inputs):
+        if _is_same(path, other):
+            raise _cannot_write(path, f"the input {other} is in the same place")
     for path in named:
         if not is_stream(path):
             check_writable(path)
@@ -148,10 +151,10 @@ def _backup_path(real: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def _collide(path: Path, other: Path) -> bool:
+def _is_same(path: Path, other: Path) -> bool:
     with suppress(OSError):
         return path.samefile(other)
-    return _real(path).is_relative_to(_real(other)) or _real(other).is_relative_to(_real(path))
+    return _real(path) == _real(other)
 
 
 def _real(path: Path) -> Path:

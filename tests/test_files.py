@@ -78,7 +78,7 @@ def test_a_pipe_is_written_to_and_never_replaced():
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("new", "new"), ("new", "here/new"), ("new", "dangling"), ("file", "hard"), ("new", "new/inside")],
+    [("new", "new"), ("new", "here/new"), ("new", "dangling"), ("file", "hard")],
 )
 def test_one_place_under_two_names_is_refused(one, other):
     os.symlink(".", "here")
@@ -89,6 +89,12 @@ def test_one_place_under_two_names_is_refused(one, other):
         check_outputs(Path(one), None, Path(other))
     with pytest.raises(FortressError, match="same place"):
         check_outputs(Path(other), inputs=[Path(one)])
+
+
+def test_an_output_may_lie_inside_an_input_but_not_inside_another_output():
+    check_outputs(Path("new"), inputs=[Path()])
+    with pytest.raises(FortressError, match="same place"):
+        check_outputs(Path("new"), Path("new/inside"))
 
 
 def test_a_name_that_is_too_long_for_the_file_or_its_backup_fails_the_check():

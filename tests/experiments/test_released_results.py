@@ -35,7 +35,7 @@ def test_every_line_opens(path):
     lines = read_jsonl(path)
     assert list(read_lines(path)) == lines
     for number, line in enumerate(lines, 1):
-        assert f" {len(line['actions'])} move" in str(load_replay(path, number))
+        assert load_replay(path, number).recording.actions == line["actions"]
 
 
 @pytest.mark.parametrize(

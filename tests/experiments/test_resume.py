@@ -62,8 +62,8 @@ def test_only_a_sample_of_the_finished_deals_is_played_again(out):
         def act(self, observations, masks, episodes):
             return masks.argmax(axis=1)
 
-    play(out, {"first": Counting(), "second": "random"}, "1-1100")
-    play(out, {"first": (agent := Counting()), "second": "random"}, "1-1102", resume=True)
+    play(out, {"first": Counting(), "second": "random"}, "1-4200")
+    play(out, {"first": (agent := Counting()), "second": "random"}, "1-4202", resume=True)
     assert 2 + 32 <= agent.episodes <= 2 + 64
 
 

@@ -1,5 +1,6 @@
 """Plays exactly one episode for each agent and listed deal, and grades it with the solver."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,12 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fortress_agents.episodes import OUTCOMES
-from fortress_env.cards import CARD_COUNT
+from fortress_agents.episodes import OUTCOMES, Episode
 from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
-from fortress_env.games import STEP_LIMIT, Game, get_game
-from fortress_env.position import Position
+from fortress_env.games import Game, get_game
 from fortress_env.solver import Budget, Verdict, solve_many
 from fortress_experiments.evaluation.blunders import find_blunders
 from fortress_experiments.evaluation.report import Evaluation
@@ -21,7 +20,7 @@ from fortress_experiments.evaluation.scores import EvaluationTally, Graded
 from fortress_experiments.jobs.agent_pool import AgentPool
 from fortress_experiments.jobs.deal_list import Chunk, DealList
 from fortress_experiments.jobs.executors import make_executor
-from fortress_experiments.jobs.replaying import Replayed, replay_line
+from fortress_experiments.jobs.replaying import replay_lines
 from fortress_experiments.jobs.results_file import Fields, Line, encode_lines
 from fortress_experiments.jobs.runner import run_job
 
@@ -79,29 +78,28 @@ class EvaluationTask:
             tally.count(episodes)
         return tally
 
-    def read(self, line: Line, start: Position) -> Graded:
-        steps, blunder = len(line["actions"]), line["blunder"]
-        replayed, won = replay_line(start, line["actions"]), line["outcome"] == "won"
-        could_blunder, was_legal = line["verdict"] == "winnable" and not won, blunder not in replayed.illegal
-        fits = {
-            "cards": line["cards"] == replayed.cards,
-            "outcome": line["outcome"] in _possible_outcomes(replayed, steps),
-            "illegal": line.get("illegal") in (None, len(replayed.illegal)),
-            "verdict": not (won and line["verdict"] == "unwinnable"),
-            "blunder": blunder is None or (could_blunder and 0 <= blunder < steps and was_legal),
-        }
-        for key, is_possible in fits.items():
-            if not is_possible:
+    def read(self, lines: list[Line]) -> Iterator[Graded]:
+        for line, episode in zip(lines, replay_lines(lines, self.game), strict=True):
+            if key := _impossible_key(line, episode):
                 raise FortressError(f"its {key} is {line[key]!r:.40}, which the rest of the line rules out")
-        return Graded(line, replayed.illegal)
+            yield Graded(line, episode.illegal)
 
 
-def _possible_outcomes(replayed: Replayed, steps: int) -> tuple[str, ...]:
-    if replayed.cards == CARD_COUNT:
-        return ("won",)
-    if not replayed.can_move:
-        return ("stuck",)
-    return ("loop", "timeout") if steps == STEP_LIMIT else ("gave_up",)
+def _impossible_key(line: Line, episode: Episode) -> str | None:
+    for key, true in (
+        ("cards", episode.cards),
+        ("outcome", episode.outcome),
+        ("illegal", len(episode.illegal)),
+    ):
+        if line.get(key, true) != true:
+            return key
+    won, blunder = episode.outcome == "won", line["blunder"]
+    if won and line["verdict"] == "unwinnable":
+        return "verdict"
+    if blunder is None:
+        return None
+    is_move = 0 <= blunder < len(episode.actions) and blunder not in episode.illegal
+    return None if is_move and line["verdict"] == "winnable" and not won else "blunder"
 
 
 def evaluate(

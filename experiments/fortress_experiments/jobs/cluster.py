@@ -53,6 +53,7 @@ class Cluster:
             raise FortressError(f"a scheduler is an address such as tcp://HOST:8786, not {address!r:.60}")
         self._address = address
         self._packer = Packer()
+        self._unfinished: set[futures.Future[Any]] = set()
         self._idle_since: float | None = None
         self._counted_at = float("-inf")
         self.workers = 2  # never fewer, so that the next chunk is on its way while one runs
@@ -70,20 +71,27 @@ class Cluster:
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         self._count_workers()
         packed = self._packer.pack(function, *arguments)
-        try:
-            # An executor fetches in the background, which leaves this thread free to watch the cluster.
-            fetching = self._client.get_executor(pure=False).submit(pickle.loads, packed)
-        except Exception as error:
-            raise self._lost() from error
+
+        # Fetching in the background leaves this thread free to watch the cluster, and to see Ctrl-C.
+        # `get_executor` does that too, but logs a traceback if the scheduler dies during a fetch.
+        async def fetch() -> Result:
+            return await self._client.submit(pickle.loads, packed, pure=False)
+
+        tornado_loop: Any = self._client.loop
+        fetching = asyncio.run_coroutine_threadsafe(fetch(), tornado_loop.asyncio_loop)
+        self._unfinished.add(fetching)
         return lambda: self._wait_for(fetching)
 
     def close(self) -> None:
+        for fetching in self._unfinished:
+            fetching.cancel()
         with suppress(OSError):  # the scheduler drops the calls of a client that vanishes, too
             self._client.close(timeout=_CLOSE_SECONDS)
 
     def _wait_for(self, fetching: futures.Future[Result]) -> Result:
         while not futures.wait([fetching], _SECONDS_BETWEEN_COUNTS).done:
             self._count_workers()
+        self._unfinished.remove(fetching)
         try:
             return fetching.result()
         except FortressError:
@@ -123,7 +131,8 @@ class Cluster:
         if client.status != "running" or scheduler is None:
             raise self._lost()
         try:
-            # Dask's docs give this call beside `scheduler_info`, which waits for ever on a frozen scheduler.
+            # `scheduler_info` has no time limit, and hides a lost connection behind its last answer.
+            # Its docstring names this call as the way to ask afresh.
             cluster = client.sync(scheduler.identity, n_workers=-1, callback_timeout=PATIENCE_SECONDS)
         except OSError as error:
             raise self._lost() from error

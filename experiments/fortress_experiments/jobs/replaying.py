@@ -1,27 +1,42 @@
-"""Plays a stored line's actions, to see whether the rest of the line is true."""
+"""Plays stored lines' actions, many at once, to see whether the rest of each line is true."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from fortress_agents.episodes import Episode, play
+from fortress_agents.protocol import GIVE_UP
+from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
-from fortress_env.games import STEP_LIMIT
-from fortress_env.moves import card_moves, replay_compacts
-from fortress_env.position import Position
+from fortress_env.games import STEP_LIMIT, Game
+from fortress_experiments.jobs.results_file import Line
 
 
-class Replayed(NamedTuple):
-    cards: int
-    can_move: bool
-    illegal: list[int]  # indices into the actions
+class _ScriptedAgent:
+    """Gives up at the end of each script, and at once if it is not a list of actions."""
+
+    observation = "compact"
+
+    def __init__(self, scripts: list[list[Any]], game: Game) -> None:
+        actions = frozenset(range(game.action_count))
+        self._table = np.full((len(scripts), STEP_LIMIT), GIVE_UP, np.int16)
+        for row, script in enumerate(scripts):
+            if len(script) <= STEP_LIMIT and set(map(type, script)) == {int} and actions.issuperset(script):
+                self._table[row, : len(script)] = script
+        self._columns = iter(self._table.T)
+
+    def act(self, observations: np.ndarray, masks: np.ndarray, episodes: np.ndarray) -> np.ndarray:
+        return next(self._columns)[episodes]
 
 
-def replay_line(start: Position, actions: list[Any]) -> Replayed:
-    if len(actions) > STEP_LIMIT:
-        raise FortressError(f"an episode has at most {STEP_LIMIT} actions, not {len(actions):,}")
-    game, trail = start.game, replay_compacts(start, actions)
-    can_move = bool(card_moves(trail[-1:], game).any())
-    illegal = np.flatnonzero((trail[1:] == trail[:-1]).all(axis=1)).tolist()
-    if not can_move and illegal[-1:] == [len(actions) - 1] and actions[-1] == game.concede:
-        illegal.pop()  # the one legal action that moves no card
-    return Replayed(Position(game, trail[-1].tobytes()).cards_up, can_move, illegal)
+def replay_lines(lines: list[Line], game: Game) -> Iterator[Episode]:
+    """The episode that each line's actions make. An error comes in the turn of the line that causes it."""
+    scripts = [line["actions"] for line in lines]
+    episodes = play(
+        _ScriptedAgent(scripts, game), game, deal_compacts([line["deal"] for line in lines], game)
+    )
+    for script, episode in zip(scripts, episodes, strict=True):
+        if episode.actions != script:
+            raise FortressError("its actions are not those of an episode")
+        yield episode

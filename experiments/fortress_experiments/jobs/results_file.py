@@ -40,12 +40,12 @@ def read_lines(path: Path) -> Iterator[Line]:
 
 def raw_lines(path: Path) -> Iterator[tuple[str, bytes, int]]:
     """Each line that is not blank: its place as an error would give it, its bytes, and where they end."""
-    end = 0
+    name, end = str(path), 0
     with path.open("rb") as file:
         for number, raw in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
             end += len(raw)
             if raw.strip():
-                yield f"{path}, line {number}", raw, end
+                yield f"{name}, line {number}", raw, end
 
 
 def decode_line(place: str, raw: bytes) -> Line:

@@ -6,9 +6,7 @@ from heapq import nlargest
 from itertools import islice
 from typing import Any, Generic, NamedTuple
 
-from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
-from fortress_env.position import Position
 from fortress_experiments.jobs.chunking import in_order
 from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import Executor
@@ -22,7 +20,7 @@ from fortress_experiments.jobs.results_file import (
 )
 from fortress_experiments.jobs.task import Task, Totals
 
-_DEALS_AT_ONCE = 1024
+_LINES_AT_ONCE = 4096
 _SAMPLE = 32  # deals of each kind
 _UNDECIDED_SAMPLE = 4  # each costs the whole budget
 _SOLVERS_KEYS = ("verdict", "blunder", "most_cards", "most_cards_proven")
@@ -36,8 +34,7 @@ class _Finished(NamedTuple):
     number: int  # in the list, from 0
     places: list[str]
     lines: list[Line]
-    results: list[Any]  # what the task read from each line
-    end: int
+    end: int  # in bytes
 
 
 class _Sample:
@@ -82,13 +79,14 @@ class Resumption(Generic[Totals]):
         self._file, self._task, self._deals = file, task, deals
         self._executor, self._batch_size = executor, batch_size
         self._budget, self._fields = budget_record(task.budget), task.fields
+        self._per_deal = len(task.labels({}))  # lines
 
     def take_over(self) -> Totals:
         """The totals of the finished deals. Only if all is well is what follows the last one cut off."""
         total, sample, end = self._task.tally([]), _Sample(), 0
         finished = self._finished_deals()
-        while deals := list(islice(finished, _DEALS_AT_ONCE)):
-            total.add(self._task.tally([deal.results for deal in deals]))
+        while deals := list(islice(finished, _LINES_AT_ONCE // self._per_deal + 1)):
+            total.add(self._tally(deals))
             sample.offer(deals)
             if self._budget:
                 # Such lines had the default budget, or are from before lines stated theirs.
@@ -98,37 +96,41 @@ class Resumption(Generic[Totals]):
         self._file.cut_at(end)
         return total
 
-    def _expected(self) -> Iterator[tuple[int, Position, Line]]:
-        """For each line of the job: its deal's number in the list and opening position, and its label."""
-        game = self._task.game
-        for first in range(0, len(self._deals), _DEALS_AT_ONCE):
-            chunk = self._deals.chunk(first, first + _DEALS_AT_ONCE)
-            for row, compact in enumerate(deal_compacts(chunk.deals, game)):
-                start = Position(game, compact.tobytes())
-                yield from ((first + row, start, label) for label in self._task.labels(chunk.label(row)))
+    def _labels(self) -> Iterator[Line]:
+        """The opening keys of every line of the job, in order."""
+        for first in range(0, len(self._deals), _LINES_AT_ONCE):
+            chunk = self._deals.chunk(first, first + _LINES_AT_ONCE)
+            for row in range(len(chunk)):
+                yield from self._task.labels(chunk.label(row))
 
     def _finished_deals(self) -> Iterator[_Finished]:
-        expected, per_deal = self._expected(), len(self._task.labels({}))
-        places, lines, results = [], [], []
+        labels = self._labels()
+        number, places, lines = 0, [], []
         for place, raw, end in raw_lines(self._file.path):
-            if (due := next(expected, None)) is None:
+            if (label := next(labels, None)) is None:
                 raise _not_ours(place, "the job ends before it")
-            number, start, label = due
             if is_cut_off(raw, label, self._fields):
                 return
             lines.append(line := decode_line(place, raw))
             places.append(place)
             if reason := self._difference(line, label):
                 raise _not_ours(place, reason)
+            if line["verdict"] != lines[0]["verdict"]:
+                raise FortressError(f"{place} and {places[0]} give one deal two verdicts")
+            if len(lines) == self._per_deal:
+                yield _Finished(number, places, lines, end)
+                number, places, lines = number + 1, [], []
+
+    def _tally(self, deals: list[_Finished]) -> Totals:
+        results = self._task.read([line for deal in deals for line in deal.lines])
+
+        def result(place: str) -> Any:
             try:
-                if line["verdict"] != lines[0]["verdict"]:
-                    raise FortressError("the deal has another verdict in an earlier line")
-                results.append(self._task.read(line, start))
+                return next(results)
             except FortressError as error:
                 raise FortressError(f"{place} is damaged: {error}") from None
-            if len(lines) == per_deal:
-                yield _Finished(number, places, lines, results, end)
-                places, lines, results = [], [], []
+
+        return self._task.tally([list(map(result, deal.places)) for deal in deals])
 
     def _difference(self, line: Line, label: Line) -> str | None:
         """What shows, without any play, that another job wrote the line."""

@@ -1,11 +1,10 @@
 """What a job does for each deal, and what it counts."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
-from fortress_env.games import Game
-from fortress_env.position import Position
 from fortress_env.solver import Budget
 from fortress_experiments.jobs.deal_list import Chunk
 from fortress_experiments.jobs.results_file import Fields, Line
@@ -36,9 +35,6 @@ class Task(Protocol[Totals]):
     """Picklable, and with results that do not depend on how the deals are split up."""
 
     @property
-    def game(self) -> Game: ...
-
-    @property
     def budget(self) -> Budget: ...
 
     @property
@@ -57,8 +53,8 @@ class Task(Protocol[Totals]):
         """The opening keys of each line that a deal gets, given the keys that name the deal."""
         ...
 
-    def read(self, line: Line, start: Position) -> Any:
-        """A stored line as `tally` takes it. An error says why no run can have written it."""
+    def read(self, lines: list[Line]) -> Iterator[Any]:
+        """Stored lines as `tally` takes them. An error, in a line's turn, says why it cannot be true."""
         ...
 
     def tally(self, deals: list[list[Any]]) -> Totals:

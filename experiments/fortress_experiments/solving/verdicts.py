@@ -1,7 +1,7 @@
 """Solves a list of deals, and counts the answers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Self
@@ -15,7 +15,7 @@ from fortress_env.games import Game
 from fortress_env.position import Position
 from fortress_env.solver import Budget, Verdict, most_cards, solve_many
 from fortress_experiments.jobs.deal_list import Chunk
-from fortress_experiments.jobs.replaying import replay_line
+from fortress_experiments.jobs.replaying import replay_lines
 from fortress_experiments.jobs.results_file import Fields, Line, encode_lines
 from fortress_experiments.jobs.task import Tally
 
@@ -90,21 +90,17 @@ class SolvingTask:
         columns = {key: [line[key] for (line,) in deals] for key in keys}
         return SolvingTally.of(columns["deal"], columns)
 
-    def read(self, line: Line, start: Position) -> Line:
-        verdict, actions = line["verdict"], line["actions"]
-        if verdict == "winnable":
-            replayed = replay_line(start, actions)
-            if replayed.cards != CARD_COUNT or replayed.illegal:
-                raise FortressError("its actions are not a win")
-        elif actions:
-            raise FortressError(f"it has actions, though its verdict is {verdict}")
-        if self.counts_cards:
-            most, is_settled = line["most_cards"], line["most_cards_proven"] and verdict != "unknown"
-            if not 0 <= most <= CARD_COUNT or (
-                is_settled and (most == CARD_COUNT) != (verdict == "winnable")
-            ):
-                raise FortressError(f"its most_cards is {most!r:.40}, and its verdict is {verdict}")
-        return line
+    def read(self, lines: list[Line]) -> Iterator[Line]:
+        wins = replay_lines([line for line in lines if line["verdict"] == "winnable"], self.game)
+        for line in lines:
+            if (verdict := line["verdict"]) == "winnable":
+                if (episode := next(wins)).outcome != "won" or episode.illegal:
+                    raise FortressError("its actions are not a win")
+            elif line["actions"]:
+                raise FortressError(f"it has actions, though its verdict is {verdict}")
+            if self.counts_cards and not _is_possible_count(line):
+                raise FortressError(f"its most_cards is {line['most_cards']!r:.40}, and it is {verdict}")
+            yield line
 
     def _solve(self, compacts: np.ndarray) -> Columns:
         solutions = solve_many(compacts, self.game, actions=self.writes_lines, budget=self.budget)
@@ -120,3 +116,11 @@ class SolvingTask:
 
     def _line(self, label: Line, columns: Columns, row: int) -> Line:
         return self.labels(label)[0] | {key: column[row] for key, column in columns.items()}
+
+
+def _is_possible_count(line: Line) -> bool:
+    if line["most_cards"] == CARD_COUNT:
+        return line["verdict"] != "unwinnable"
+    return 0 <= line["most_cards"] < CARD_COUNT and not (
+        line["verdict"] == "winnable" and line["most_cards_proven"]
+    )
