@@ -1,4 +1,4 @@
-"""Runs work on a Dask cluster. Dask itself repeats the work of a worker that dies."""
+"""Runs calls on a Dask cluster. Dask itself repeats those of a worker that dies."""
 
 import asyncio
 import logging
@@ -56,7 +56,7 @@ class Cluster:
         self._unfinished: set[futures.Future[Any]] = set()
         self._idle_since: float | None = None
         self._counted_at = float("-inf")
-        self.workers = 2  # never fewer, so that the next piece is on its way while one runs
+        self.workers = 2  # never fewer, so that the next chunk is on its way while one runs
         try:
             self._client = _connect(address)
         except OSError as error:
@@ -70,11 +70,12 @@ class Cluster:
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         self._count_workers()
-        parcel = self._packer.pack(function, *arguments)
+        packed = self._packer.pack(function, *arguments)
 
         # Fetching in the background leaves this thread free to watch the cluster, and to see Ctrl-C.
+        # `get_executor` does that too, but logs a traceback if the scheduler dies during a fetch.
         async def fetch() -> Result:
-            return await self._client.submit(pickle.loads, parcel, pure=False)
+            return await self._client.submit(pickle.loads, packed, pure=False)
 
         tornado_loop: Any = self._client.loop
         fetching = asyncio.run_coroutine_threadsafe(fetch(), tornado_loop.asyncio_loop)
@@ -84,7 +85,7 @@ class Cluster:
     def close(self) -> None:
         for fetching in self._unfinished:
             fetching.cancel()
-        with suppress(OSError):  # the scheduler drops the work of a client that vanishes, too
+        with suppress(OSError):  # the scheduler drops the calls of a client that vanishes, too
             self._client.close(timeout=_CLOSE_SECONDS)
 
     def _wait_for(self, fetching: futures.Future[Result]) -> Result:
@@ -97,7 +98,7 @@ class Cluster:
             raise
         except KilledWorker as error:
             raise FortressError(
-                "the same piece of work killed several workers: see their logs, and their --memory-limit"
+                "the same deals killed several workers: see their logs, and their --memory-limit"
             ) from error
         except ImportError as error:
             raise FortressError(f"a worker lacks code that the job needs: {error}") from error
@@ -131,6 +132,7 @@ class Cluster:
             raise self._lost()
         try:
             # `scheduler_info` has no time limit, and hides a lost connection behind its last answer.
+            # Its docstring names this call as the way to ask afresh.
             cluster = client.sync(scheduler.identity, n_workers=-1, callback_timeout=PATIENCE_SECONDS)
         except OSError as error:
             raise self._lost() from error
