@@ -54,7 +54,7 @@ def _users_agent(module_name: str, attribute: str) -> Agent:
     try:
         found: Any = getattr(importlib.import_module(module_name), attribute)
         agent = found() if inspect.isclass(found) or inspect.isfunction(found) else found
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise FortressError(
             f"cannot load {module_name}:{attribute}: {type(error).__name__}: {error}"
         ) from error

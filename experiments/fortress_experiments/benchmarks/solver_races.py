@@ -13,7 +13,8 @@ from fortress_env.solver import Budget
 from fortress_experiments.benchmarks.timing import Row, Setup, Trial, best_rates
 from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import make_executor
-from fortress_experiments.jobs.runner import Tally, run_job
+from fortress_experiments.jobs.runner import run_job
+from fortress_experiments.jobs.task import Tally
 from fortress_experiments.solving.verdicts import SolvingTask
 
 _FIRST = 500_001

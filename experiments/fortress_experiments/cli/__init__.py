@@ -12,6 +12,7 @@ from fortress_experiments.cli.evaluate import evaluate
 from fortress_experiments.cli.export import export
 from fortress_experiments.cli.play import play
 from fortress_experiments.cli.plot import plot
+from fortress_experiments.cli.script import run_app
 from fortress_experiments.cli.solve import solve
 from fortress_experiments.cli.stopping import SIGNALLED, leave_at_once
 from fortress_experiments.cli.study import study
@@ -31,24 +32,4 @@ for command in (deal, solve, evaluate, export, train, watch, play, study, plot, 
 
 
 def main() -> None:
-    try:
-        with safe_streams(sys.argv[1:]):
-            app()
-    except SystemExit as leaving:
-        if leaving.code == SIGNALLED + signal.SIGINT:
-            leave_at_once("interrupted", signal.SIGINT)
-        raise
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        _fail("out of memory")
-    except ValueError as error:
-        from fortress_env.errors import FortressError
-
-        if not isinstance(error, FortressError):
-            raise
-        _fail(str(error))
-
-
-def _fail(message: str) -> NoReturn:
-    sys.exit(without_controls(f"fortress: {message}"))
+    run_app(app)

@@ -15,12 +15,10 @@ def plot(
 ) -> None:
     """Draw learning curves. A run that began from another is drawn after it."""
     from fortress_env.errors import FortressError, import_extra
-    from fortress_env.files import check_writable
     from fortress_experiments.reports.statistics import Rate
 
     plots = import_extra("fortress_experiments.reports.plots", "plots")
     plots.check_plot_path(out)
-    check_writable(out)
     checkpoints = import_extra("fortress_agents.network.checkpoints", "agents")
     history = import_extra("fortress_agents.training.history", "agents")
     curves: dict[str, list[tuple[float, Rate]]] = {}

@@ -11,9 +11,7 @@ from fortress_experiments.jobs.executors import Executor
 from fortress_experiments.jobs.progress import progress_bar
 from fortress_experiments.jobs.results_file import ResultsFile
 from fortress_experiments.jobs.resuming import Resumption
-from fortress_experiments.jobs.task import Tally, Task, Totals
-
-__all__ = ["Tally", "run_job"]
+from fortress_experiments.jobs.task import Task, Totals
 
 
 def run_job(
