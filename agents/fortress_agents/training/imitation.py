@@ -1,40 +1,56 @@
 """Imitation: the learner plays, and the solver labels every choice in each position that it reaches."""
 
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
-from fortress_agents.builtin.choosing import choice_batch, earlier_visits
+from fortress_agents.builtin.choosing import CHOICES, earlier_visits
 from fortress_agents.builtin.policy_agent import MOST_VISITS, REVISIT_COST
-from fortress_agents.network.model import MASKED, Output
-from fortress_agents.training.config import RunConfig
+from fortress_agents.network.model import MASKED, Heads
+from fortress_agents.training.config import (
+    MOST_AT_ONCE,
+    Count,
+    NonNegative,
+    Positive,
+    RunConfig,
+    Share,
+    checked_config,
+)
 from fortress_agents.training.labels import LabelConfig, Labelled, label
-from fortress_agents.training.run import Run
-from fortress_env.batch import Batch
+from fortress_agents.training.run import Run, open_run
+from fortress_env.errors import FortressError
 from fortress_env.games import Building
+from fortress_env.states import States
+from fortress_env.vector import FortressVectorEnv
 
 _MOST_CHOICES = 120
 _UPDATES_REMEMBERED = 1500
 
 
-@dataclass(frozen=True, kw_only=True)
+@checked_config
 class ImitationConfig(RunConfig, LabelConfig):
-    games_per_update: int = 896
-    tables: int = 4  # sets of games that take turns, so that neighbouring updates see different deals
-    replayed: int = 0  # earlier positions added to each update; worth it where labels are dear
-    trap_positions: int = 40  # a position is always learned from if a choice takes this many to refute
-    easy_share: float = 0.04  # the chance of learning from a position without any such trap
-    temperature: float = 3.0  # the cost that makes a winning choice e times less wanted
-    direction_weight: float = 0.3  # for preferring short wins, beside 1 for not losing
-    verdict_weight: float = 0.5  # for saying, of each choice, whether it wins
-    skip_easy: float = 0.15  # the chance of a new deal where no choice loses: most games are lost early
-    skip_open: float = 0.0  # added to it for each choice there, as a position with many is as good as won
+    games_per_update: Count = 896
+    tables: Count = 4  # sets of games that take turns, so that neighbouring updates see different deals
+    # Earlier positions added to each update; worth it where labels are dear.
+    replayed: Annotated[int, Field(ge=0, le=2**20)] = 0
+    trap_positions: Count = 40  # a position is always learned from if a choice takes this many to refute
+    easy_share: Share = 0.04  # the chance of learning from a position without any such trap
+    temperature: Positive = 3.0  # the cost that makes a winning choice e times less wanted
+    direction_weight: NonNegative = 0.3  # for preferring short wins, beside 1 for not losing
+    verdict_weight: NonNegative = 0.5  # for saying, of each choice, whether it wins
+    skip_easy: Share = 0.15  # the chance of a new deal where no choice loses: most games are lost early
+    skip_open: Share = 0.0  # added to it for each choice there, as a position with many is as good as won
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.games_per_update * self.tables > MOST_AT_ONCE:
+            raise FortressError(f"games_per_update * tables should be at most {MOST_AT_ONCE:,}")
 
 
 # The other four games have many more choices to label, and few that lose.
@@ -71,31 +87,30 @@ DEFAULTS_BY_BUILDING: dict[Building, dict[str, Any]] = {
 }
 
 
-def train(config: ImitationConfig, folder: Path, resume: bool = False, overwrite: bool = False) -> Run:
-    with Run("imitation", config, folder, resume, overwrite) as run:
+def train(config: ImitationConfig, folder: Path | str, resume: bool = False, overwrite: bool = False) -> Run:
+    with open_run("imitation", config, folder, resume, overwrite) as run:
         tables = deque(_deal_table(run, config, number) for number in range(config.tables))
         memory: deque[Labelled] = deque(maxlen=_UPDATES_REMEMBERED)
-        while run.progress < 1:
+        while run.goes_on():
             tables.rotate()
-            fresh = label(tables[0], config)
+            states = tables[0].save()
+            fresh = label(states, config)
             rows = _worth_learning(fresh, config, run.random)
             logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked
             if len(rows):
                 memory.append(Labelled(*(array[rows] for array in fresh)))
-                logits[rows] = _update(run, config, _with_replay(memory, config.replayed, run.random))[
-                    : len(rows)
-                ]
-            _play_on(tables[0], fresh, logits, config, run.random)
+                lessons = _with_replay(memory, config.replayed, run.random)
+                logits[rows] = _update(run, config, lessons)[: len(rows)]
+            _play_on(tables[0], fresh, logits - REVISIT_COST * earlier_visits(states), config, run.random)
             run.steps += config.games_per_update
     return run
 
 
-def _deal_table(run: Run, config: ImitationConfig, number: int) -> Batch:
-    size = config.games_per_update
-    games = choice_batch(run.game, size, MOST_VISITS, _MOST_CHOICES, winnable_only=True)
-    games.seed(np.arange(size), range(run.stream_seed + number * size, run.stream_seed + (number + 1) * size))
-    games.deal_next(np.ones(size, np.bool_))
-    return games
+def _deal_table(run: Run, config: ImitationConfig, number: int) -> FortressVectorEnv:
+    size, options = config.games_per_update, {"most_visits": MOST_VISITS, "winnable_only": True, **CHOICES}
+    table = FortressVectorEnv(size, run.game, _MOST_CHOICES, "Disabled", **options)
+    table.reset(seed=range(run.stream_seed + number * size, run.stream_seed + (number + 1) * size))
+    return table
 
 
 def _worth_learning(fresh: Labelled, config: ImitationConfig, random: np.random.Generator) -> np.ndarray:
@@ -118,7 +133,7 @@ def _with_replay(memory: deque[Labelled], count: int, random: np.random.Generato
 
 def _update(run: Run, config: ImitationConfig, batch: Labelled) -> np.ndarray:
     with run.network.fast_arithmetic():
-        output = run.network(batch.observations, batch.masks)
+        output = run.network.heads(States.of(batch.observations, run.game), batch.masks)
     losses = _losses(output, batch, config.temperature)
     total = (
         losses["losing"]
@@ -127,14 +142,14 @@ def _update(run: Run, config: ImitationConfig, batch: Labelled) -> np.ndarray:
     )
     for group in run.optimizer.param_groups:
         group["lr"] = run.learning_rate
+    run.note(**{name: loss.item() for name, loss in losses.items()})
     run.optimizer.zero_grad()
     total.backward()
     run.optimizer.step()
-    run.note(**{name: loss.item() for name, loss in losses.items()})
     return output.logits.detach().cpu().numpy()
 
 
-def _losses(output: Output, batch: Labelled, temperature: float) -> dict[str, Tensor]:
+def _losses(output: Heads, batch: Labelled, temperature: float) -> dict[str, Tensor]:
     masks, cost = (torch.from_numpy(array).to(output.logits.device) for array in (batch.masks, batch.cost))
     wins = cost.isfinite()
     winning_logits = output.logits.masked_fill(~wins, MASKED)
@@ -151,12 +166,17 @@ def _losses(output: Output, batch: Labelled, temperature: float) -> dict[str, Te
 
 
 def _play_on(
-    games: Batch, fresh: Labelled, logits: np.ndarray, config: ImitationConfig, random: np.random.Generator
+    table: FortressVectorEnv,
+    fresh: Labelled,
+    logits: np.ndarray,
+    config: ImitationConfig,
+    random: np.random.Generator,
 ) -> None:
     """Sample the learner's choice among the winning ones, so that its games stay worth learning from."""
     wins = np.isfinite(fresh.cost)
-    logits = logits - REVISIT_COST * earlier_visits(games)
-    report = games.step(np.where(wins, logits + random.gumbel(size=wins.shape), -np.inf).argmax(axis=1))
+    choices = np.where(wins, logits + random.gumbel(size=wins.shape), -np.inf).argmax(axis=1)
+    _, _, terminated, truncated, _ = table.step(choices)
     easy = (wins == fresh.masks).all(axis=1) & (wins.sum(axis=1) > 1)
-    chance = config.skip_easy + config.skip_open * wins.sum(axis=1)
-    games.deal_next(report.ended | ~wins.any(axis=1) | (easy & (random.random(games.size) < chance)))
+    skipped = easy & (random.random(len(wins)) < config.skip_easy + config.skip_open * wins.sum(axis=1))
+    if (over := terminated | truncated | skipped | ~wins.any(axis=1)).any():
+        table.reset(options={"reset_mask": over})

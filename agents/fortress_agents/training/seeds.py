@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fortress_env.batch import MAX_SLOTS
+from fortress_agents.training.config import MOST_AT_ONCE
 from fortress_env.deals import seed_deals
 from fortress_env.games import Game
 from fortress_env.solver import proven_winnable
@@ -13,7 +13,7 @@ _STEPS_BOUND = 2**64
 
 def first_stream_seed(seed: int, steps_done: int) -> int:
     """Slot i takes this plus i. No other training seed, resumption or validation reaches these seeds."""
-    return ((seed + 1) * _STEPS_BOUND + steps_done) * MAX_SLOTS
+    return ((seed + 1) * _STEPS_BOUND + steps_done) * MOST_AT_ONCE
 
 
 def validation_deals(game: Game, count: int) -> np.ndarray:

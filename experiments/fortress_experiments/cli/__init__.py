@@ -1,6 +1,6 @@
 """The `fortress` command. Each subcommand imports what it needs as it runs, so that help is instant."""
 
-import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -12,10 +12,13 @@ from fortress_experiments.cli.evaluate import evaluate
 from fortress_experiments.cli.export import export
 from fortress_experiments.cli.play import play
 from fortress_experiments.cli.plot import plot
+from fortress_experiments.cli.script import run_app
 from fortress_experiments.cli.solve import solve
+from fortress_experiments.cli.stopping import SIGNALLED, leave_at_once
 from fortress_experiments.cli.study import study
 from fortress_experiments.cli.train import train
 from fortress_experiments.cli.watch import watch
+from fortress_experiments.screens.streams import safe_streams, without_controls
 
 app = typer.Typer(
     help="Fortress solitaire and its relatives, for reinforcement learning.",
@@ -27,34 +30,6 @@ app = typer.Typer(
 for command in (deal, solve, evaluate, export, train, watch, play, study, plot, bench):
     app.command()(command)
 
-_INTERRUPTED = 130
-
 
 def main() -> None:
-    try:
-        app()
-    except SystemExit as leaving:
-        if leaving.code == _INTERRUPTED:
-            _leave_at_once()
-        raise
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError:
-        _fail("out of memory")
-    except ValueError as error:
-        from fortress_env.errors import FortressError
-
-        if not isinstance(error, FortressError):
-            raise
-        _fail(str(error))
-
-
-def _fail(message: str) -> NoReturn:
-    sys.exit(f"fortress: {message}")
-
-
-def _leave_at_once() -> NoReturn:
-    """Files are closed by now; a normal exit would wait for threads that are deep in other people's code."""
-    print("fortress: interrupted", file=sys.stderr, flush=True)
-    sys.stdout.flush()
-    os._exit(_INTERRUPTED)
+    run_app(app)
