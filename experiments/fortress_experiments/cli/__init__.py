@@ -1,9 +1,5 @@
 """The `fortress` command. Each subcommand imports what it needs as it runs, so that help is instant."""
 
-import signal
-import sys
-from typing import NoReturn
-
 import typer
 
 from fortress_experiments.cli.bench import bench
@@ -14,11 +10,9 @@ from fortress_experiments.cli.play import play
 from fortress_experiments.cli.plot import plot
 from fortress_experiments.cli.script import run_app
 from fortress_experiments.cli.solve import solve
-from fortress_experiments.cli.stopping import SIGNALLED, leave_at_once
 from fortress_experiments.cli.study import study
 from fortress_experiments.cli.train import train
 from fortress_experiments.cli.watch import watch
-from fortress_experiments.screens.streams import safe_streams, without_controls
 
 app = typer.Typer(
     help="Fortress solitaire and its relatives, for reinforcement learning.",
