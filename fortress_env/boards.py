@@ -1,12 +1,12 @@
-"""Boards to and from Freecell Solver's text format, read leniently."""
+"""Boards as text: Freecell Solver's format, and the ways in which people copy a layout."""
 
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
+from fortress_env.board_lines import WORD, Line, find_columns, ranks_up_first, try_games
 from fortress_env.cards import (
     CARD_COUNT,
     RANK_COUNT,
@@ -14,19 +14,23 @@ from fortress_env.cards import (
     SUIT_LETTERS,
     card_code,
     plain_spelling,
+    rank,
     read_card,
 )
 from fortress_env.errors import BoardError
-from fortress_env.games import GAMES, Game, get_game
+from fortress_env.games import Game, get_game
 from fortress_env.position import Position
 
 MAX_BOARD_BYTES = 64 * 1024
 
-_WORD = re.compile(r"[^\s,;|\"'\ufeff\u200b]+")
-_LABEL = re.compile(r"(foundations?|founds?|free ?cells?|cells?|fc) ?:(.*)", re.IGNORECASE)
-_FOUNDATION = re.compile(r"([CDHS]) ?[-–—] ?(1[123]|[0-9ATJQK])(?: |$)")
-_NUMBERED_RANKS = {"1": "A", "11": "J", "12": "Q", "13": "K"}
-_EMPTY_CELL = ("-", "–", "—", "*")
+_INVISIBLE = re.compile("[\ufeff\u200b\ufe0e\ufe0f]")
+_JSON = re.compile(r"""\s*(\{|\[\s*\[)\s*["'\[\]]""")
+_LABEL = re.compile(r"(?i)(foundations?|founds?|free ?cells?|cells?|fc)( ?:| )(.*)")
+_IN_ROWS = re.compile(r"(?i)layout ?: ?rows")
+_COLON = r"(?:(?:column|col|stack|pile|cascade) ?\d\d? ?)?:"
+_LEAD = re.compile(rf"""(?i)[\s,;|"']*+(?:(?P<column>{_COLON})|(?:row ?)?\d\d?[:.)])""")
+_FOUNDATION = re.compile(r"(?<!\S)([CDHS]) ?[-–—] ?(1[0-3]|[0-9ATJQK])(?!\S)")
+_GAP = re.compile(r"(?i)[-–—_.*·]+[♣♦♥♠]?|xx?|\(?empty\)?|\[ ?\]")
 
 
 def format_board(position: Position) -> str:
@@ -61,8 +65,11 @@ def parse_board(text: str, game: Game | str = "fortress") -> Position:
     _check_size(len(text))
     board = _Board(get_game(game))
     # NFKC turns the full-width letters and colons of East Asian keyboards into plain ones.
-    for number, line in enumerate(unicodedata.normalize("NFKC", text).splitlines(), 1):
-        board.read_line(number, " ".join(_WORD.findall(line)))
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    if _JSON.match(text):
+        raise BoardError("this is JSON, not a board: write a line for each column, such as ': JD 9S 10H'")
+    for number, line in enumerate(text.splitlines(), 1):
+        board.read_line(number, line)
     return board.finish()
 
 
@@ -74,75 +81,112 @@ def _check_size(size: int) -> None:
 @dataclass
 class _Board:
     game: Game
-    columns: list[list[int]] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)  # the columns or rows, and the blank lines among them
     cells: list[list[int]] = field(default_factory=list)
     line_of: dict[int, int] = field(default_factory=dict)
     has_foundations: bool = False
+    in_rows: bool = False
+    begun: bool = False
+    unread: str = ""  # about the first line of other words after the cards began
 
-    def read_line(self, number: int, line: str) -> None:
-        if not line or line.startswith("#"):
-            return
-        words = line.removeprefix(":").split()
-        if label := _LABEL.fullmatch(line):
+    def read_line(self, number: int, text: str) -> None:
+        lead = _LEAD.match(text)
+        is_column, text = bool(lead and lead["column"]), text[lead.end() :] if lead else text
+        words = WORD.findall(text)
+        if is_column or not self._read_heading(number, " ".join(words)):
+            strangers = [word for word in words if read_card(word) is None and not _GAP.fullmatch(word)]
+            # Tells cards, even with a slip in them, from a title, even one with "as" or "ad" in it.
+            if is_column or not strangers or len(strangers) < sum(read_card(w) is not None for w in words):
+                self.lines.append(Line(number, text, self._take_all(number, words), is_column))
+                self.begun |= is_column or bool(self.lines[-1].cards)
+                return
+            if self.begun and not self.unread:
+                self.unread = _not_a_card(number, strangers[0])
+        if not self.begun:
+            self.lines.clear()  # a blank line above a heading is no empty column
+
+    def _read_heading(self, number: int, text: str) -> bool:
+        """Reads a comment, or a line about the foundations, the cells or the layout, if this is one."""
+        if text.startswith("#"):
+            return True
+        if _IN_ROWS.fullmatch(text):
+            self.in_rows = True
+        elif (label := _LABEL.fullmatch(text)) and (":" in label[2] or _only_cards(label[3])):
             read = self._read_foundations if label[1].lower().startswith("found") else self._read_cells
-            read(number, label[2].strip())
-        elif line.startswith(":") or (self.columns and not self._is_complete()) or _looks_like_cards(words):
-            self.columns.append([self._take(number, word) for word in words])
-
-    def _is_complete(self) -> bool:
-        return len(self.line_of) == CARD_COUNT
+            read(number, label[3])
+        elif (first := _FOUNDATION.search(text)) and _only_cards(text):  # as Freecell Solver draws them
+            self._read_cells(number, text[: first.start()])
+            self._read_foundations(number, text[first.start() :])
+        else:
+            return False
+        return True
 
     def _read_foundations(self, number: int, text: str) -> None:
         self.has_foundations = True
         spelled = plain_spelling(text)
-        if unread := _FOUNDATION.sub("", spelled).strip():
-            raise BoardError(f"line {number}: {unread[:20]!r} is not a foundation such as H-5 or S-0")
-        for suit, top in _FOUNDATION.findall(spelled):
-            for rank in range(RANK_LETTERS.find(_NUMBERED_RANKS.get(top, top)) + 1):
-                self._take(number, RANK_LETTERS[rank] + suit)
+        tops = [top + suit for suit, top in _FOUNDATION.findall(spelled) if top != "0"]
+        for word in tops + _FOUNDATION.sub("", spelled).split():
+            if (top := read_card(word)) is not None:
+                for card in range(top - rank(top), top + 1):
+                    self._take(number, card)
+            elif not _GAP.fullmatch(word.rstrip(SUIT_LETTERS)):
+                raise BoardError(f"line {number}: {word[:20]!r} is not a foundation such as H-5 or S-0")
 
     def _read_cells(self, number: int, text: str) -> None:
-        self.cells += [[] if word in _EMPTY_CELL else [self._take(number, word)] for word in text.split()]
+        self.cells += [[] if card is None else [card] for card in self._take_all(number, text.split())]
         if any(self.cells[self.game.cells :]):
-            hint = "" if self.game.cells else self._other_games(lambda game: game.cells > 0)
+            hint = "" if self.game.cells else try_games(lambda game: game.cells > 0)
             raise BoardError(f"line {number}: {self.game.title} has {self.game.cells or 'no'} cells{hint}")
 
-    def _take(self, number: int, word: str) -> int:
-        card = read_card(word)
-        if card is None:
-            raise BoardError(f"line {number}: {word[:20]!r} is not a card")
+    def _take_all(self, number: int, words: list[str]) -> list[int | None]:
+        places = [read_card(word) for word in words]
+        for word, card in zip(words, places, strict=True):
+            if card is not None:
+                self._take(number, card)
+            elif not _GAP.fullmatch(word):
+                raise BoardError(_not_a_card(number, word))
+        return places
+
+    def _take(self, number: int, card: int) -> None:
         if card in self.line_of:
             raise BoardError(
                 f"line {number}: {card_code(card)} is doubled; it is also on line {self.line_of[card]}"
             )
         self.line_of[card] = number
-        return card
 
     def finish(self) -> Position:
-        game, count = self.game, len(self.columns)
-        if not count:
+        game = self.game
+        if not self.begun and len(self.line_of) < CARD_COUNT:
             raise BoardError("no board found: write one line of cards for each column, such as ': JD 9S 10H'")
         missing = [card for card in range(CARD_COUNT) if card not in self.line_of]
-        # People leave out the aces of a game that starts with them up.
-        if game.aces_up_first and not self.has_foundations and missing == [*range(0, CARD_COUNT, RANK_COUNT)]:
+        # People leave out the cards that a game starts with up.
+        up_first = [card for card in range(CARD_COUNT) if card % RANK_COUNT < ranks_up_first(game)]
+        if not self.has_foundations and missing == up_first:
             missing = []
-        if count != game.columns:
-            hint = self._other_games(lambda other: other.columns == count) or " (an empty one is a lone ':')"
-            raise BoardError(f"{game.title} has {game.columns} columns, but this board has {count}{hint}")
+        if missing and self.unread:
+            raise BoardError(self.unread)
+        lack = f"missing {', '.join(map(card_code, missing))}"
+        try:
+            columns = find_columns(self.lines, game, self.in_rows, 0 if self.cells else game.cells)
+        except BoardError as error:
+            raise BoardError(f"{lack}. Also, {error}" if missing else str(error)) from None
         if missing:
-            raise BoardError(f"missing {', '.join(map(card_code, missing))}{self._where_missing()}")
-        return Position.from_piles(self.columns + self.cells[: game.cells], game)
+            raise BoardError(lack + self._where_missing(missing, columns))
+        return Position.from_piles(columns + self.cells[: game.cells], game)
 
-    def _where_missing(self) -> str:
-        """Point at the likeliest place: the shortest column."""
-        shortest = min(filter(None, self.columns), key=len, default=None)
-        return f" (the shortest column is on line {self.line_of[shortest[0]]})" if shortest else ""
+    def _where_missing(self, missing: list[int], columns: list[list[int]]) -> str:
+        """Point at the likeliest places: the shortest column, and the foundations if the cards fit there."""
+        shortest = min(filter(None, columns), key=len, default=None)
+        where = f" (the shortest column ends on line {self.line_of[shortest[-1]]})" if shortest else ""
+        if not self.has_foundations and all(rank(card) == 0 or card - 1 in missing for card in missing):
+            return f"{where}; cards that are up go on a line such as 'Foundations: C-2 D-A'"
+        return where
 
-    def _other_games(self, fits: Callable[[Game], bool]) -> str:
-        names = [game.name for game in GAMES.values() if fits(game)]
-        return f"; try --game {' or '.join(names)}" if names else ""
+
+def _only_cards(text: str) -> bool:
+    words = _FOUNDATION.sub("", text).split()
+    return all(read_card(word) is not None or _GAP.fullmatch(word) for word in words)
 
 
-def _looks_like_cards(words: list[str]) -> bool:
-    """Tells a column, even one with a slip in it, from a title, even one with "as" or "ad" in it."""
-    return 2 * sum(read_card(word) is not None for word in words) > len(words)
+def _not_a_card(number: int, word: str) -> str:
+    return f"line {number}: {word[:20]!r} is not a card"

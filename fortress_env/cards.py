@@ -33,14 +33,18 @@ def card_name(card: int) -> str:
 
 
 _SUIT_SPELLINGS = str.maketrans("♣♦♥♠♧♢♡♤", SUIT_LETTERS * 2, "\ufe0e\ufe0f")
-_CARD_BY_CODE = {card_code(card): card for card in range(CARD_COUNT)}
+_CARD_BY_CODE = {
+    spelling + SUIT_LETTERS[suit(card)]: card
+    for card in range(CARD_COUNT)
+    for spelling in (RANK_LETTERS[rank(card)], str(rank(card) + 1))
+}
 
 
 def plain_spelling(text: str) -> str:
-    """Upper case, with suit letters for suit symbols (emoji forms too) and `T` for ten."""
-    return text.upper().translate(_SUIT_SPELLINGS).replace("10", "T")
+    """Upper case, with suit letters for suit symbols (emoji forms too)."""
+    return text.upper().translate(_SUIT_SPELLINGS)
 
 
 def read_card(word: str) -> int | None:
-    """The card that a word such as `TH`, `10h` or `10♥` names, if any."""
+    """The card that a word such as `TH`, `10h`, `10♥` or `1S` names, if any."""
     return _CARD_BY_CODE.get(plain_spelling(word))
