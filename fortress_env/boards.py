@@ -9,7 +9,6 @@ from typing import BinaryIO
 from fortress_env.board_lines import WORD, Line, find_columns, ranks_up_first, try_games
 from fortress_env.cards import (
     CARD_COUNT,
-    RANK_COUNT,
     RANK_LETTERS,
     SUIT_LETTERS,
     card_code,
@@ -94,10 +93,11 @@ class _Board:
         is_column, text = bool(lead and lead["column"]), text[lead.end() :] if lead else text
         words = WORD.findall(text)
         if is_column or not self._read_heading(number, " ".join(words)):
-            strangers = [word for word in words if read_card(word) is None and not _GAP.fullmatch(word)]
+            places, strangers = _read_words(words)
             # Tells cards, even with a slip in them, from a title, even one with "as" or "ad" in it.
-            if is_column or not strangers or len(strangers) < sum(read_card(w) is not None for w in words):
-                self.lines.append(Line(number, text, self._take_all(number, words), is_column))
+            if is_column or not strangers or len(strangers) < len(places) - places.count(None):
+                self._take_all(number, places, strangers)
+                self.lines.append(Line(number, text, places, is_column))
                 self.begun |= is_column or bool(self.lines[-1].cards)
                 return
             if self.begun and not self.unread:
@@ -133,19 +133,19 @@ class _Board:
                 raise BoardError(f"line {number}: {word[:20]!r} is not a foundation such as H-5 or S-0")
 
     def _read_cells(self, number: int, text: str) -> None:
-        self.cells += [[] if card is None else [card] for card in self._take_all(number, text.split())]
+        places, strangers = _read_words(text.split())
+        self._take_all(number, places, strangers)
+        self.cells += [[] if card is None else [card] for card in places]
         if any(self.cells[self.game.cells :]):
             hint = "" if self.game.cells else try_games(lambda game: game.cells > 0)
             raise BoardError(f"line {number}: {self.game.title} has {self.game.cells or 'no'} cells{hint}")
 
-    def _take_all(self, number: int, words: list[str]) -> list[int | None]:
-        places = [read_card(word) for word in words]
-        for word, card in zip(words, places, strict=True):
+    def _take_all(self, number: int, places: list[int | None], strangers: list[str]) -> None:
+        if strangers:
+            raise BoardError(_not_a_card(number, strangers[0]))
+        for card in places:
             if card is not None:
                 self._take(number, card)
-            elif not _GAP.fullmatch(word):
-                raise BoardError(_not_a_card(number, word))
-        return places
 
     def _take(self, number: int, card: int) -> None:
         if card in self.line_of:
@@ -160,8 +160,8 @@ class _Board:
             raise BoardError("no board found: write one line of cards for each column, such as ': JD 9S 10H'")
         missing = [card for card in range(CARD_COUNT) if card not in self.line_of]
         # People leave out the cards that a game starts with up.
-        up_first = [card for card in range(CARD_COUNT) if card % RANK_COUNT < ranks_up_first(game)]
-        if not self.has_foundations and missing == up_first:
+        up_first = (card for card in range(CARD_COUNT) if rank(card) < ranks_up_first(game))
+        if missing and not self.has_foundations and missing == list(up_first):
             missing = []
         if missing and self.unread:
             raise BoardError(self.unread)
@@ -183,9 +183,15 @@ class _Board:
         return where
 
 
+def _read_words(words: list[str]) -> tuple[list[int | None], list[str]]:
+    """The card that each word names, if any; and the words that are neither cards nor marks for a gap."""
+    places = list(map(read_card, words))
+    pairs = zip(words, places, strict=True)
+    return places, [word for word, card in pairs if card is None and not _GAP.fullmatch(word)]
+
+
 def _only_cards(text: str) -> bool:
-    words = _FOUNDATION.sub("", text).split()
-    return all(read_card(word) is not None or _GAP.fullmatch(word) for word in words)
+    return not _read_words(_FOUNDATION.sub("", text).split())[1]
 
 
 def _not_a_card(number: int, word: str) -> str:

@@ -47,4 +47,4 @@ def plain_spelling(text: str) -> str:
 
 def read_card(word: str) -> int | None:
     """The card that a word such as `TH`, `10h`, `10♥` or `1S` names, if any."""
-    return _CARD_BY_CODE.get(plain_spelling(word))
+    return _CARD_BY_CODE.get(word if word in _CARD_BY_CODE else plain_spelling(word))
