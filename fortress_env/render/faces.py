@@ -59,16 +59,18 @@ def _sign(suit: int, size: float) -> Image.Image:
 
 
 def _rank_mask(card: int, size: int, widest: int) -> Image.Image:
-    mask = word_mask(card_name(card)[:-1], size, 0.75)[0]
+    mask = word_mask(card_name(card)[:-1], size, bold=True)[0]
     mask = mask.crop(mask.getbbox())
-    return mask.resize((min(mask.width, widest * OVERSAMPLE), mask.height), Image.Resampling.LANCZOS)
+    tallest = round(size * 0.78 * OVERSAMPLE)  # a tail of J or Q would be hidden in the tightest column
+    fitted = min(mask.width, widest * OVERSAMPLE), min(mask.height, tallest)
+    return mask.resize(fitted, Image.Resampling.LANCZOS)
 
 
 def card_sheet(card: int, narrow: bool = False) -> Image.Image:
     """A card, oversampled. Its rank and suit fit in the strip that the tightest column leaves showing."""
     width, ink = NARROW_WIDTH if narrow else CARD_WIDTH, RED_INK if is_red(card) else BLACK_INK
     sheet = _blank(width).copy()
-    size, widest, inset, top, sign = (15, 18, 4, 2, 12) if narrow else (21, 24, 6, 4, 16)
+    size, widest, inset, top, sign = (15, 18, 4, 2, 12) if narrow else (21, 26, 6, 4, 16)
     letters = _rank_mask(card, size, widest)
     _print(sheet, letters, ink, inset + letters.width / OVERSAMPLE / 2, top + letters.height / OVERSAMPLE / 2)
     _print(sheet, _sign(suit(card), sign), ink, width - inset - sign / 2 + 1, top + sign / 2)

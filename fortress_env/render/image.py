@@ -50,9 +50,8 @@ def empty_table(game: Game) -> np.ndarray:
     frame[:BAR_HEIGHT] = theme.BAR
     for spot, suit in slots(game):
         stamp(frame, shrink(slot_sheet(suit)), spot.x - MARGIN, spot.y - MARGIN)
-    for column in range(game.columns):
-        middle = layout.pile_spot(game, column).x + CARD_WIDTH // 2
-        write(frame, str(column + 1), middle, layout.NUMBERS_Y, Style(14, theme.FAINT_TEXT), "centre")
+    for label, spot in layout.pile_labels(game):
+        write(frame, label, spot.x + CARD_WIDTH // 2, spot.y, Style(14), "centre")
     return frame
 
 

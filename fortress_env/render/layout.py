@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fortress_env.cards import RANK_COUNT, SUIT_COUNT
 from fortress_env.games import Game
+from fortress_env.notation import pile_name
 from fortress_env.position import Position
 
 WIDTH, HEIGHT = 896, 672  # multiples of 16, which every video codec takes as they are
@@ -12,7 +13,8 @@ BAR_HEIGHT = 36
 CARD_WIDTH, CARD_HEIGHT, CARD_RADIUS = 78, 106, 7
 NARROW_WIDTH = 41
 
-TOP_ROW_Y = BAR_HEIGHT + 12
+CELL_NAMES_Y = BAR_HEIGHT + 11
+TOP_ROW_Y = CELL_NAMES_Y + 11
 NUMBERS_Y = TOP_ROW_Y + CARD_HEIGHT + 15
 COLUMNS_Y = NUMBERS_Y + 13
 TABLE_END = HEIGHT - BAR_HEIGHT
@@ -54,6 +56,13 @@ def pile_spot(game: Game, pile: int) -> Spot:
     if pile < game.columns:
         return Spot(_column_x(game, pile), COLUMNS_Y)
     return Spot(_column_x(game, 0) + (pile - game.columns) * (CARD_WIDTH + 12), TOP_ROW_Y)
+
+
+def pile_labels(game: Game) -> list[tuple[str, Spot]]:
+    """What moves call the piles, each with the left end of the line through its middle."""
+    columns = [(str(column + 1), Spot(_column_x(game, column), NUMBERS_Y)) for column in range(game.columns)]
+    cells = range(game.columns, game.piles)
+    return columns + [(pile_name(game, cell), Spot(pile_spot(game, cell).x, CELL_NAMES_Y)) for cell in cells]
 
 
 def foundation_spot(game: Game, suit: int) -> Spot:

@@ -1,9 +1,11 @@
-"""Words on frames, in Pillow's bundled font. Each word is drawn once and then stamped."""
+"""Words on frames, in a bundled font. Each word is drawn once and then stamped."""
 
+import io
 import math
 import re
 import unicodedata
 from functools import cache, lru_cache
+from importlib.resources import files
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ from fortress_env.render.theme import TEXT, Colour
 # Digits go one by one, or every deal number would be a new word.
 _PIECE = re.compile(rf"[^ 0-9{SUIT_SYMBOLS}]{{1,24}}|.")
 _RED_ON_DARK = (255, 128, 120)
-_BASELINE, _LINE_HEIGHT, _CAPITAL_HEIGHT = 1.0, 1.35, 0.7  # as shares of the size
+_BASELINE, _LINE_HEIGHT, _CAPITAL_HEIGHT = 1.0, 1.35, 0.73  # as shares of the size
 _MARGIN = 2
 
 
@@ -28,22 +30,19 @@ class Style(NamedTuple):
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    font = ImageFont.load_default(size)
-    assert isinstance(font, ImageFont.FreeTypeFont), "Pillow was built without FreeType"
-    return font
+def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
+    file = files(__package__) / "fonts" / f"DejaVuSansCondensed{'-Bold' if bold else ''}.ttf"
+    # The basic layout is in every build of Pillow, so frames do not depend on the machine's libraries.
+    return ImageFont.truetype(io.BytesIO(file.read_bytes()), size, layout_engine=ImageFont.Layout.BASIC)
 
 
-def word_mask(word: str, size: int, weight: float) -> tuple[Image.Image, float]:
-    """A word, oversampled and thickened by `weight` pixels, and how far it moves the pen."""
-    font, stroke = _font(size * OVERSAMPLE), round(weight * OVERSAMPLE)
-    advance = (font.getlength(word) + stroke * len(word)) / OVERSAMPLE
+def word_mask(word: str, size: int, bold: bool) -> tuple[Image.Image, float]:
+    """A word, oversampled, and how far it moves the pen."""
+    font = _font(size * OVERSAMPLE, bold)
+    advance = font.getlength(word) / OVERSAMPLE
     width, height = math.ceil(advance) + 2 * _MARGIN, math.ceil(size * _LINE_HEIGHT)
     mask = Image.new("L", (width * OVERSAMPLE, height * OVERSAMPLE))
-    pen = ImageDraw.Draw(mask)
-    for index, letter in enumerate(word):  # one by one, to leave room for the thickening
-        x = _MARGIN * OVERSAMPLE + font.getlength(word[:index]) + stroke * index
-        pen.text((x, size * _BASELINE * OVERSAMPLE), letter, 255, font, "ls", stroke_width=stroke)
+    ImageDraw.Draw(mask).text((_MARGIN * OVERSAMPLE, size * _BASELINE * OVERSAMPLE), word, 255, font, "ls")
     return mask, advance
 
 
@@ -56,17 +55,11 @@ def _piece(text: str, style: Style) -> tuple[np.ndarray, float]:
         mask.paste(suit_mask(suit, side), (_MARGIN + 1, round(size * _BASELINE) - side + 1))
         colour = _RED_ON_DARK if is_red(suit * RANK_COUNT) else TEXT
     else:
-        large, advance = word_mask(_in_the_font(text), size, size / (32 if bold else 80))
+        large, advance = word_mask(unicodedata.normalize("NFC", text).replace("\n", " "), size, bold)
         mask = large.reduce(OVERSAMPLE)
     sprite = Image.new("RGBA", mask.size, colour)
     sprite.putalpha(mask)
-    return np.array(sprite), advance + (size / 16 if text == " " else 0)
-
-
-def _in_the_font(text: str) -> str:
-    """The font has little beyond ASCII: accents are dropped, and other letters become question marks."""
-    letters = (each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
-    return "".join(each if " " <= each <= "~" or each == "·" else "?" for each in letters)
+    return np.array(sprite), advance
 
 
 def text_width(text: str, style: Style) -> int:

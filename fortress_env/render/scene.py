@@ -29,6 +29,7 @@ class Move(NamedTuple):
     words: str
     source: int | None = None
     cards: frozenset[int] = frozenset()
+    illegal: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,13 @@ def title_of(game: Game, deal: Deal | None) -> str:
     return game.title if deal in (None, NO_NUMBER) else f"{game.title} · deal {deal}"
 
 
-def ending_of(position: Position) -> str | None:
-    """The ending that the cards alone show, if any."""
+def ending_of(position: Position, outcome: str | None = None) -> str | None:
+    """The ending that the cards show; or else `outcome`, if it is an ending that cards cannot show."""
     if position.cards_up == CARD_COUNT:
         return "won"
-    return "stuck" if legal_actions(position) == [position.game.concede] else None
+    if legal_actions(position) == [position.game.concede]:
+        return "stuck"
+    return outcome if outcome in ENDINGS.keys() - {"won", "stuck"} else None
 
 
 def move_between(before: Position, action: int, after: Position) -> Move:
@@ -85,7 +88,7 @@ def move_between(before: Position, action: int, after: Position) -> Move:
     if cards:
         return Move(describe_action(before, action), source, cards)
     reason = why_illegal(before, action)
-    return Move(f"illegal: {reason}" if reason else describe_action(before, action))
+    return Move(f"illegal: {reason}", illegal=True) if reason else Move(describe_action(before, action))
 
 
 def move_into(after: Position, action: int) -> Move:

@@ -38,7 +38,8 @@ def draw_text(scene: Scene, colour: bool = False) -> str:
     )
     cells = "".join(cell[0] for cell in piles[game.columns :])
     lines = [printable(f"{scene.title} · {scene.progress}"), "", f"Foundations {foundations}"]
-    lines += [f"Cells       {cells}", ""] if cells else [""]
+    cell_names = "".join(mark(f"c{cell + 1}") for cell in range(game.cells))
+    lines += [" " * 12 + paint(cell_names.rstrip(), "2"), f"Cells       {cells}", ""] if cells else [""]
     lines.append(paint("".join(mark(str(column + 1)) for column in range(game.columns)).rstrip(), "2"))
     lines += map("".join, zip_longest(*piles[: game.columns], fillvalue=" " * _CELL))
     notes = [(scene.caption, scene.caption_tone), scene.verdict]

@@ -88,7 +88,7 @@ class Viewer:
 def _last_move(slot: np.void, position: Position, shown: _Shown | None) -> Move | None:
     action = int(slot["last_action"])
     if slot["illegal"]:
-        return Move("an illegal action: nothing moved")
+        return Move("an illegal action: nothing moved", illegal=True)
     if action < 0:
         return None
     if shown and shown.deal == slot["deal"]:

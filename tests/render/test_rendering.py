@@ -159,6 +159,27 @@ def test_long_and_foreign_words_stay_in_their_room():
     assert not frame[:, 213:].any()
 
 
+def test_accents_greek_and_cyrillic_have_their_own_letters():
+    def drawn(text):
+        frame = np.zeros((40, 60, 3), np.uint8)
+        write(frame, text, 10, 20, Style(17, bold=True))
+        return frame.tobytes()
+
+    assert len({drawn(letter) for letter in "eéèλπЖЯ?模"}) == 9
+    assert drawn("e\u0301") == drawn("é")
+
+
+def test_cells_are_numbered_as_moves_name_them():
+    position = Position.from_piles([[12], *[[]] * 8, [25]], "freecell")
+    lines, frame = draw_text(Scene(position)).splitlines(), draw_image(Scene(position))
+    assert lines[3].index("c2") == lines[4].index("K♦")
+    labels = [
+        frame[layout.BAR_HEIGHT : layout.TOP_ROW_Y - 4, spot.x : spot.x + spot.width, 0] > 150
+        for spot in (layout.pile_spot(position.game, cell) for cell in range(8, 12))
+    ]
+    assert len({label.tobytes() for label in labels if label.any()}) == 4
+
+
 def test_the_window_shows_the_frame_and_stays_out_of_copies(monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     import pygame

@@ -3,7 +3,7 @@
 import numpy as np
 
 import fortress_env
-from fortress_agents.protocol import GIVE_UP
+from fortress_agents.protocol import GIVE_UP, Candidate
 
 WIN = fortress_env.solve(2).actions
 
@@ -33,3 +33,18 @@ class Scripted:
 
     def explain(self, episode):
         return None if self.taken == 2 else [(self.words, 0.75), (f"other {self.taken}", np.float32(0.25))]
+
+
+class Choosing(Scripted):
+    """Like the policy, it makes one choice for several moves. Penalties leave it the last of seven."""
+
+    def __init__(self, actions, chooses_at):
+        super().__init__(actions)
+        self.chooses_at = chooses_at
+
+    def explain(self, episode):
+        if self.taken - 1 not in self.chooses_at:
+            return None
+        words = "10♥ from column 10 to empty column 10 (a run of 10)"
+        passed_over = [Candidate(words, 0.16, penalty=4.0)] * 6
+        return [*passed_over, Candidate(f"choice {self.taken}", 0.04, taken=True)]

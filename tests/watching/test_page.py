@@ -1,16 +1,20 @@
+import io
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import fortress_env
 from fortress_env.cards import card_name
 from fortress_env.render import layout
 from fortress_experiments.watching import replay_actions, watch
-from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, Scripted
+from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, Choosing, Scripted
 
 MARKUP = "</script></title><img src=x onerror=\"document.title='ran'\"><!--$style &amp;"
-DESKTOP, PHONE = (1280, 800), (360, 740)
+DESKTOP, PHONE, SIDEWAYS = (1280, 800), (360, 740), (740, 360)
 both_widths = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+every_size = pytest.mark.parametrize("size", [DESKTOP, PHONE, SIDEWAYS, (568, 320), (800, 600)], ids=str)
 
 
 @pytest.fixture(scope="module")
@@ -117,12 +121,137 @@ def test_the_losing_move_is_marked_and_the_solvers_line_offered(visit, size):
     assert page.locator("#moves li").count() == len(LOSS) + 1
 
 
+@pytest.fixture(scope="module")
+def chosen():
+    """A loss by the second move of a choice."""
+    return watch(Choosing(LOSS, [0, LOSING_MOVE - 2]), 2)
+
+
+def test_the_agents_own_figures_are_shown_with_the_move_taken_and_penalties(visit, chosen):
+    listed = visit(chosen.html()).locator("#odds li")
+    assert [text.split(") ")[-1] for text in listed.all_text_contents()] == [
+        *["penalty 416%"] * 5,
+        "choice 1 ✓ taken4%",
+    ]
+
+
+def test_a_losing_move_inside_a_choice_is_named_with_the_board_that_was_weighed(visit, chosen):
+    page = visit(chosen.html())
+    page.keyboard.press("l")
+    blamed = fortress_env.describe_action(chosen.recording.positions[LOSING_MOVE - 1], LOSS[LOSING_MOVE - 1])
+    assert f"Move {LOSING_MOVE}, {blamed}, is part of the choice taken" in words(page, "#odds")
+    assert words(page, "#odds .taken").startswith(f"choice {LOSING_MOVE - 1} ")
+    page.locator("#odds button").click()
+    assert_shows(page, chosen.recording.positions[LOSING_MOVE - 2])
+
+
+def test_the_heading_says_whose_line_is_playing(visit, chosen):
+    page = visit(chosen.html())
+    page.keyboard.press("s")
+    page.keyboard.press("End")
+    assert page.title() == words(page, "h1") == f"Fortress · deal 2 · solver's line from move {LOSING_MOVE}"
+    assert words(page, "#summary").startswith(
+        f"After {LOSING_MOVE - 1} moves by Choosing, the solver wins in"
+    )
+    assert "lost the game" not in page.locator("body").inner_text()
+    page.keyboard.press("s")
+    assert f"{words(page, 'h1')}: {words(page, '#summary')}" == str(chosen)
+
+
+@every_size
+def test_the_controls_hold_still_and_in_sight_and_no_choice_is_cut_off(visit, size):
+    actions = [2, *LOSS]  # the illegal action has the longest caption
+    page = visit(watch(Choosing(actions, [1, 2]), 2).html(), (1000, 1000))
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    places = []
+    for key in ["ArrowRight"] * len(actions) + ["s", "End", "l"]:
+        page.keyboard.press(key)
+        places.append(
+            [page.locator(each).bounding_box() for each in ("#table", "#scrubber", "#play", "#switch")]
+        )
+    assert all(each == places[0] for each in places)
+    for box in [*places[0][:3], page.locator("#speed").bounding_box()]:
+        assert 0 <= box["y"] <= size[1] - box["height"]
+        assert 0 <= box["x"] <= size[0] - box["width"]
+    last = page.locator("#odds li").nth(5)
+    last.scroll_into_view_if_needed()
+    assert page.locator("#odds ul").evaluate("list => list.scrollHeight <= list.clientHeight")
+    assert last.evaluate(
+        "item => { const box = item.getBoundingClientRect();"
+        "return item.contains(document.elementFromPoint(box.x + 20, box.bottom - 3)); }"
+    )
+
+
+def test_space_pauses_after_the_speed_menu(visit):
+    page = visit(replay_actions(WIN, 2).html())
+    page.keyboard.press("Space")
+    page.locator("#speed").focus()
+    page.keyboard.press("ArrowUp")
+    assert (page.locator("#speed").input_value(), words(page, "#play")) == ("2", "Pause")
+    page.keyboard.press("Space")
+    assert words(page, "#play") == "Play"
+
+
+def test_after_the_browsers_back_button_the_timeline_and_the_board_agree(visit):
+    replay = replay_actions(WIN, 2)
+    page = visit(replay.html())
+    page.locator("#scrubber").fill("60")
+    page.goto("data:text/html,elsewhere")
+    page.go_back()
+    step = int(page.locator("#scrubber").input_value())
+    assert words(page, "#progress").startswith(f"move {step} of")
+    assert_shows(page, replay.recording.positions[step])
+
+
+def test_the_keys_that_work_are_shown(visit, chosen):
+    common = ["Space", "←", "→", "Home", "End", "+", "-"]
+    assert visit(chosen.html()).locator("kbd:visible").all_text_contents() == [*common, "L", "S"]
+    assert visit(replay_actions(WIN, 2).html()).locator("kbd:visible").all_text_contents() == common
+
+
+def luminance(colour):
+    linear = np.where(colour <= 10, colour / 3294.6, ((colour / 255 + 0.055) / 1.055) ** 2.4)
+    return linear @ [0.2126, 0.7152, 0.0722]
+
+
+def test_all_words_have_the_contrast_that_wcag_asks(visit, chosen):
+    page = visit(chosen.html())
+    page.keyboard.press("l")
+    page.locator("#losing").hover()
+    texts = page.evaluate("""() => {
+        const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+        const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+        const found = [];
+        while (walker.nextNode()) {
+            const [node, range] = [walker.currentNode, new Range()];
+            range.selectNode(node);
+            const box = range.getClientRects()[0];
+            if (!box?.width || !node.data.trim()) continue;
+            pen.fillStyle = getComputedStyle(node.parentElement).color;
+            pen.fillRect(0, 0, 1, 1);
+            const ink = [...pen.getImageData(0, 0, 1, 1).data];
+            found.push([node.data, ink, box.x + 1, box.y + box.height / 2]);
+        }
+        return found;
+    }""")
+    page.add_style_tag(content="* { color: transparent !important; }")
+    behind = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
+    assert len(texts) > 50
+    for text, ink, x, y in texts:
+        dark, light = sorted(luminance(np.array(each[:3], float)) for each in (ink, behind[int(y), int(x)]))
+        assert (light + 0.05) / (dark + 0.05) >= 4.5, text
+
+
 def test_cells_and_overlong_columns(visit):
     board = fortress_env.Position.from_piles([list(range(51, -1, -1))], "freecell")
     replay = replay_actions([8], board=board)
     page = visit(replay.html())
     page.keyboard.press("End")
     assert_shows(page, replay.recording.positions[1])
+    assert words(page, "#caption").endswith("to cell 1")
+    label, card = page.get_by_text("cell 1", exact=True), page.locator('.card[title="A♣"]')
+    assert label.bounding_box()["x"] == pytest.approx(card.bounding_box()["x"])
 
 
 def test_names_stay_text(visit):

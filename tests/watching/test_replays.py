@@ -5,14 +5,15 @@ import pytest
 from PIL import Image, ImageSequence
 
 import fortress_env
-from fortress_env import Budget, FortressError, Verdict
+from fortress_env import Budget, FortressError, IllegalActionError, Verdict
 from fortress_env.render.image import draw_image
 from fortress_experiments import evaluate
 from fortress_experiments.watching import gif, load_replay, replay_actions, watch
 from fortress_experiments.watching import replay as replay_module
+from fortress_experiments.watching.choices import choice_at
 from fortress_experiments.watching.review import review
-from tests.helpers import every_game, read_jsonl
-from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, Scripted
+from tests.helpers import every_game, make, random_legal, read_jsonl
+from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, Choosing, Scripted
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,11 @@ def test_a_line_is_chosen_by_what_it_holds(results):
         ({"game": "fortress", "deal": 1.5, "actions": []}, "a deal is a number"),
         ({"game": "fortress", "deal": 1, "actions": [101]}, "an action is a number"),
         ({"game": "fortress", "deal": 1, "actions": ["7"]}, "an action is a number"),
+        ({"game": "fortress", "deal": 2, "actions": [2], "outcome": "won"}, "no win: action 2 at index 0"),
+        (
+            {"game": "fortress", "deal": 2, "actions": WIN[:1], "verdict": "winnable"},
+            "no win: cards are left",
+        ),
         ({"game": "fortress", "deal": 1, "actions": [0] * 501}, "at most 500"),
     ],
 )
@@ -88,8 +94,83 @@ def test_a_bad_line_is_named(line, cause, tmp_path):
         load_replay(tmp_path / "bad")
 
 
-def test_an_illegal_action_is_explained():
-    assert replay_actions([2], 2).playback().played.scenes[1].caption.startswith("illegal: 10♥ cannot go on")
+@every_game
+def test_assisted_actions_are_refused_at_the_first_illegal_one(game):
+    assisted, plain = make(game, **fortress_env.ALL_ASSISTS), make(game)
+    masks = [env.reset(options={"deal": 2})[1]["action_mask"] for env in (assisted, plain)]
+    actions, chance = [], np.random.default_rng(0)
+    while not actions or masks[1][actions[-1]]:
+        if actions:
+            *_, ended, _, info = assisted.step(actions[-1])
+            masks = [info["action_mask"], plain.step(actions[-1])[4]["action_mask"]]
+            if ended or len(actions) > 60:
+                masks, actions = (
+                    [env.reset(options={"deal": 2})[1]["action_mask"] for env in (assisted, plain)],
+                    [],
+                )
+        actions.append(int(random_legal(masks[0], chance)))
+    with pytest.raises(
+        IllegalActionError, match=f"action {actions[-1]} at index {len(actions) - 1} .*assists"
+    ):
+        replay_actions([*actions, 0, 0], 2, game=game)
+
+
+@pytest.mark.parametrize(
+    ("actions", "cause"),
+    [([*WIN, 0], "already won"), ([100], "cannot be conceded"), ([2], "10♥ cannot go on")],
+)
+def test_an_illegal_action_names_its_cause(actions, cause):
+    with pytest.raises(IllegalActionError, match=f"index {len(actions) - 1} .*{cause}"):
+        replay_actions(actions, 2)
+
+
+def test_an_episode_with_illegal_actions_shows_them(tmp_path):
+    actions = [2, 2, WIN[0]]
+    (tmp_path / "saved").write_text(json.dumps({"game": "fortress", "deal": 2, "actions": actions}))
+    for replay in (
+        watch(Scripted(actions), 2),
+        load_replay(tmp_path / "saved"),
+        replay_actions(actions, 2, on_illegal="ignore"),
+    ):
+        scenes = replay.playback().played.scenes
+        assert "after 3 moves, 2 of them illegal" in str(replay)
+        assert scenes[1].caption.startswith("illegal: 10♥ cannot go on")
+        assert [scene.caption_tone for scene in scenes] == ["plain", "bad", "bad", "plain"]
+
+
+def test_the_solvers_line_says_whose_moves_it_shows():
+    scenes = watch(Scripted(LOSS), 2).playback().rescue.scenes
+    assert {scene.title for scene in scenes} == {f"Fortress · deal 2 · solver's line from move {LOSING_MOVE}"}
+    shared = [step for step, scene in enumerate(scenes) if scene.caption.endswith("(as played)")]
+    assert shared == list(range(1, LOSING_MOVE))
+
+
+def test_a_plain_pair_is_taken_if_it_names_the_move_played():
+    words = fortress_env.describe_action(fortress_env.deal(2), WIN[0])
+    for name in (words, np.int64(WIN[0])):
+        odds = watch(Scripted(WIN[:1], words=name), 2).recording.odds[0]
+        assert [(each[0], each.taken) for each in odds] == [(words, True), ("other 1", False)]
+
+
+def test_moves_without_a_choice_are_explained():
+    story = watch(Choosing(WIN[:4], [1]), 2).playback().played
+    before, made, carried, _, end = (choice_at(story, step) for step in range(5))
+    assert ("safely go up" in before.note, before.listed) == (True, ())
+    assert (made.made_at, carried.made_at, carried.listed) == (None, 1, made.listed)
+    assert story.scenes[3].caption in carried.note
+    assert (end.title, end.listed) == ("No more choices", ())
+    silent = choice_at(watch(Scripted(WIN[:3]), 2).playback().played, 1)
+    assert (silent.note, silent.listed) == ("The agent gave no probabilities for this move.", ())
+
+
+def test_the_policys_figures_are_listed_before_its_penalties():
+    pytest.importorskip("torch")
+    replay = watch("policy", 617, game="freecell")
+    for step in replay.recording.odds.keys() - {replay.review.losing_move}:
+        odds, listed = replay.recording.odds[step], choice_at(replay.playback().played, step).listed
+        (taken,) = (each for each in listed if each.taken)
+        assert list(listed[:5]) == odds[:5]
+        assert taken[1] == odds[0][1] or odds[0].penalty > taken.penalty
 
 
 def gif_frames(path):

@@ -43,6 +43,7 @@ def watch(
     """Show an episode, and the move that lost it."""
     from fortress_env.errors import FortressError
     from fortress_env.games import get_game
+    from fortress_env.render.scene import printable
     from fortress_experiments import watching
     from fortress_experiments.screens.console import say
     from fortress_experiments.screens.picking import announce_winnable_deal
@@ -70,7 +71,7 @@ def watch(
         replay.show(speed, terminal)
     else:
         replay.save(out, speed)
-        print(f"fortress: wrote {out}", file=sys.stderr)
+        print(f"fortress: wrote {printable(str(out))}", file=sys.stderr)
     say(f"{replay}\n")
 
 

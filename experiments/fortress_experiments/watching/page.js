@@ -3,13 +3,15 @@
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const [played, rescue] = data.lines;
+const [played, rescue] = data.lines.map((each) => each.steps);
 const table = byId("table");
 const IN_FLIGHT = 9000; // above every resting card, whose layer is its y
+const MOST_CHOICES_MEASURED = 30; // the longest ones; laying out hundreds would delay the page
 
 let line = played;
 let step = 0;
 let timer = null;
+let measuredWidth = 0;
 
 function add(parent, tag, className = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -33,6 +35,20 @@ function setWords(element, words) {
 function setRemark(element, [words, tone]) {
   setWords(element, words);
   element.dataset.tone = tone;
+}
+
+// Makes the box around `element` as tall as the tallest of `contents`, so that nothing below it ever moves.
+function keepRoom(element, contents, fill, most = Infinity) {
+  const box = element.parentElement;
+  const longest = [...new Set(contents.map((each) => JSON.stringify(each)))].sort((a, b) => b.length - a.length);
+  const trials = longest.slice(0, most).map((text) => {
+    const trial = add(box, "div", element.className);
+    fill(trial, JSON.parse(text));
+    return trial;
+  });
+  box.style.minHeight = "";
+  box.style.minHeight = `${box.getBoundingClientRect().height}px`;
+  for (const trial of trials) trial.remove();
 }
 
 function place(element, x, y, narrow = false) {
@@ -60,11 +76,11 @@ function layTable() {
     setSprite(slot, sprite);
     place(slot, x, y);
   }
-  data.numbers.forEach(([x, y], column) => {
+  for (const [label, x, y] of data.labels) {
     const number = add(table, "div", "placed number");
-    number.textContent = column + 1;
+    number.textContent = label;
     place(number, x, y);
-  });
+  }
   add(table, "div", "placed").id = "ghost";
   return data.names.map((name) => Object.assign(add(table, "div", "placed card"), { title: name }));
 }
@@ -92,16 +108,43 @@ function showCards(slides) {
   if (now.left) place(byId("ghost"), ...now.left);
 }
 
-function showOdds() {
-  const list = byId("odds-list");
-  list.replaceChildren();
-  byId("odds-title").textContent = line[step].oddsTitle;
-  for (const [words, share] of line[step].odds) {
-    const item = add(list, "li");
+function fillChoice(panel, { title, note, odds, madeAt }) {
+  panel.replaceChildren();
+  add(panel, "h2").textContent = title;
+  const list = add(panel, "ul");
+  for (const [words, share, taken, penalty] of odds) {
+    const item = add(list, "li", taken ? "taken" : "");
     setVariables(item, { share: `${100 * share}%` });
-    setWords(add(item, "span"), words);
+    const move = add(item, "span");
+    setWords(move, words);
+    const marks = [taken && "✓ taken", penalty && `penalty ${penalty}`].filter(Boolean);
+    if (marks.length) move.append(" ", Object.assign(document.createElement("em"), { textContent: marks.join(", ") }));
     add(item, "b").textContent = share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
   }
+  const penalised = odds.some(([, , , penalty]) => penalty);
+  const aboutPenalty = "A penalty comes off the move's logit afterwards, as for a position already visited.";
+  const remark = add(panel, "p", "faint");
+  setWords(remark, `${note} ${penalised ? aboutPenalty : ""} `);
+  if (madeAt === null) return;
+  const link = add(remark, "button");
+  link.textContent = "Show the board it chose on";
+  link.onclick = () => goTo(madeAt);
+}
+
+function fillHeading(heading, { title, summary }) {
+  (heading.querySelector("h1") ?? add(heading, "h1")).textContent = title;
+  (heading.querySelector("p") ?? add(heading, "p")).textContent = summary;
+}
+
+function holdStill() {
+  measuredWidth = byId("deck").clientWidth;
+  keepRoom(byId("heading"), data.lines.map(({ title, summary }) => ({ title, summary })), fillHeading);
+  keepRoom(byId("odds"), line.map((each) => each.choice).filter(Boolean), fillChoice, MOST_CHOICES_MEASURED);
+  const remarks = played.concat(rescue ?? []).map((each) => [each.caption, each.status]);
+  keepRoom(byId("remarks"), remarks, (box, [caption, status]) => {
+    setRemark(add(box, "span"), caption);
+    setRemark(add(box, "strong"), status);
+  });
 }
 
 function markCurrentMove() {
@@ -121,7 +164,7 @@ function show(wanted) {
   step = next;
   const now = line[step];
   showCards(slides);
-  showOdds();
+  if (now.choice) fillChoice(byId("odds"), now.choice);
   markCurrentMove();
   setRemark(byId("caption"), now.caption);
   setRemark(byId("verdict"), now.status);
@@ -139,6 +182,7 @@ function showLine(chosen, at) {
   byId("moves").replaceChildren();
   line.forEach((each, index) => {
     const item = add(byId("moves"), "li", index === lostAt ? "losing" : "");
+    item.classList.toggle("illegal", each.illegal);
     item.classList.toggle("shared", line === rescue && index <= data.fork);
     item.value = index;
     item.dataset.tone = each.chanceTone;
@@ -150,9 +194,15 @@ function showLine(chosen, at) {
   byId("losing-mark").hidden = !lostAt;
   byId("losing-mark").style.left = `${(100 * lostAt) / last}%`;
   byId("scrubber").max = line.length - 1;
-  byId("odds").hidden = !line.some((each) => each.odds.length);
+  byId("choices").hidden = !line[0].choice;
+  const heading = data.lines[line === played ? 0 : 1];
+  fillHeading(byId("heading"), heading);
+  document.title = heading.title;
+  document.body.classList.toggle("rescue", line === rescue);
   byId("moves-title").textContent = line === played ? "The moves" : "The solver's line";
   byId("switch").textContent = line === played ? `Show the solver's win from move ${data.fork + 1}` : "Back to the game as played";
+  byId("losing").textContent = line === played ? `Go to move ${lostAt}, which lost the game` : "Back to the move that lost";
+  holdStill();
   step = at;
   goTo(at);
 }
@@ -217,7 +267,7 @@ for (const [id, command] of Object.entries(commands)) {
 }
 document.onkeydown = (event) => {
   const command = keys[event.key] ?? keys[event.key.toLowerCase()];
-  const pressesControl = event.key === " " && event.target.matches("button, select");
+  const pressesControl = event.key === " " && event.target.matches("button");
   if (!command || pressesControl || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   command();
@@ -225,8 +275,9 @@ document.onkeydown = (event) => {
 byId("scrubber").oninput = (event) => goTo(Number(event.target.value));
 byId("speed").onchange = () => changeSpeed(0);
 for (const [speed] of data.speeds) byId("speed").add(new Option(`${speed}/s`, speed, false, speed === data.speed));
-byId("losing").hidden = !data.losingMove;
-byId("losing").textContent = `Go to move ${data.losingMove}, which lost the game`;
-byId("switch").hidden = !rescue;
+byId("losing").hidden = byId("losing-key").hidden = !data.losingMove;
+byId("switch").hidden = byId("switch-key").hidden = !rescue;
+// A phone also resizes the page, in height alone, whenever it scrolls.
+window.onresize = () => byId("deck").clientWidth === measuredWidth || holdStill();
 changeSpeed(0);
 showLine(played, 0);

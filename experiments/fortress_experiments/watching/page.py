@@ -17,15 +17,14 @@ from fortress_env.render import layout, theme
 from fortress_env.render.faces import MARGIN, card_sheet, slot_sheet
 from fortress_env.render.image import slots
 from fortress_env.render.scene import Scene
+from fortress_experiments.watching.choices import choice_at
 from fortress_experiments.watching.playback import SPEEDS, Playback, seconds_on, slide_seconds
-from fortress_experiments.watching.review import summary
+from fortress_experiments.watching.review import rescue_summary, summary
 from fortress_experiments.watching.storyboard import Storyboard
 
-_PLAIN_SLOT = (
-    CARD_COUNT + SUIT_COUNT
-)  # the sheet has the cards, the four foundations, this, then narrow cards
+# The sheet has the cards, the four foundations, the plain slot, then narrow cards.
+_PLAIN_SLOT = CARD_COUNT + SUIT_COUNT
 _FIRST_NARROW = CARD_COUNT + RANK_COUNT
-_MOST_ODDS = 5
 _TABLE_PADDING, _PLAQUE_ROOM = 14, 96
 
 
@@ -53,8 +52,11 @@ def make_page(playback: Playback) -> str:
         "slots": [
             [_PLAIN_SLOT if suit is None else CARD_COUNT + suit, *spot[:2]] for spot, suit in slots(game)
         ],
-        "numbers": [[layout.pile_spot(game, column).x, layout.NUMBERS_Y] for column in range(game.columns)],
-        "lines": [_line(story) for story in stories],
+        "labels": [[label, *spot[:2]] for label, spot in layout.pile_labels(game)],
+        "lines": [
+            {"title": story.scenes[0].title, "summary": _summary(story, played), "steps": _steps(story)}
+            for story in stories
+        ],
         "losingMove": played.review.losing_move,
         "fork": played.review.last_winnable,
         "speeds": [[speed, slide_seconds(speed)] for speed in sorted({*SPEEDS, playback.speed})],
@@ -63,7 +65,7 @@ def make_page(playback: Playback) -> str:
     script, sprites = _asset("page.js"), f".sprite {{ background-image: url({sheet}); }}"
     return Template(_asset("page.html")).substitute(
         title=html.escape(played.scenes[0].title),
-        summary=html.escape(summary(played.recording, played.review)),
+        summary=html.escape(_summary(played, played)),
         style=f":root {{ {_colour_variables()} }}\n{sprites}\n{_asset('page.css')}",
         # With no "<" in it, nothing in the data can end its element.
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
@@ -87,7 +89,13 @@ def _colour_variables() -> str:
     return " ".join(f"--{name}: rgb{colour};" for name, colour in colours.items())
 
 
-def _line(story: Storyboard) -> list[dict[str, Any]]:
+def _summary(story: Storyboard, played: Storyboard) -> str:
+    if story is played:
+        return summary(played.recording, played.review)
+    return rescue_summary(story.recording, played.recording.player, played.review.last_winnable or 0)
+
+
+def _steps(story: Storyboard) -> list[dict[str, Any]]:
     """The steps. Each lists only the cards whose place has changed, as [card, x, y, narrow]."""
     steps: list[dict[str, Any]] = []
     before: dict[int, layout.Spot] = {}
@@ -100,8 +108,8 @@ def _line(story: Storyboard) -> list[dict[str, Any]]:
         ]
         steps.append(
             _remarks(scene)
-            | _odds(story, step)
             | {
+                "choice": _choice(story, step) if story.recording.odds else None,
                 "changed": changed,
                 "linger": seconds_on(story, step, 1) - 1,
             }
@@ -110,14 +118,10 @@ def _line(story: Storyboard) -> list[dict[str, Any]]:
     return steps
 
 
-def _odds(story: Storyboard, step: int) -> dict[str, Any]:
-    """About the next move; but at the losing move, about the choice that it came from."""
-    odds, chosen_at, title = story.recording.odds, step, "The next move, as the network sees it"
-    if step == story.review.losing_move:
-        chosen_at = max((at for at in odds if at < step), default=step)
-        title = "The losing choice, as the network saw it"
-    best = odds.get(chosen_at, [])[:_MOST_ODDS]
-    return {"oddsTitle": title, "odds": [[words, round(share, 4)] for words, share in best]}
+def _choice(story: Storyboard, step: int) -> dict[str, Any]:
+    title, note, listed, made_at = choice_at(story, step)
+    odds = [[each[0], round(each[1], 4), each.taken, round(each.penalty, 2)] for each in listed]
+    return {"title": title, "note": note, "odds": odds, "madeAt": made_at}
 
 
 def _plaque_y(scene: Scene) -> int:
@@ -135,6 +139,7 @@ def _remarks(scene: Scene) -> dict[str, Any]:
         "chanceTone": scene.status_tone,
         "progress": scene.progress,
         "moved": sorted(move.cards) if move else [],
+        "illegal": bool(move and move.illegal),
         "moveTone": scene.move_tone,
         "left": left,
     }

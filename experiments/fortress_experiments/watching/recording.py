@@ -1,20 +1,20 @@
 """An episode that has been played, and playing one to get it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fortress_agents.protocol import Agent
+from fortress_agents.protocol import Agent, Candidate
 from fortress_agents.registry import make_agent
+from fortress_env.checks import whole_number
 from fortress_env.deals import Deal
 from fortress_env.moves import replay
+from fortress_env.notation import describe_action, why_illegal
 from fortress_env.position import Position
 from fortress_env.render.scene import ending_of, printable
 from fortress_experiments.jobs.agent_pool import AgentPool, name_agents
-
-Odds = list[tuple[str, float]]  # moves in words with their probabilities, best first
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Recording:
     player: str
     deal: Deal | None = None
     outcome: str | None = None  # needed only where the last position does not show it
-    odds: dict[int, Odds] = field(default_factory=dict)  # by the number of actions taken before
+    odds: dict[int, list[Candidate]] = field(default_factory=dict)  # by the number of actions taken before
+    plays_out_choices: bool = False  # whether actions without odds belong to the last choice that had them
 
     @cached_property
     def positions(self) -> list[Position]:
@@ -32,8 +33,25 @@ class Recording:
 
     @property
     def ending(self) -> str | None:
-        stopped_short = self.outcome in ("gave_up", "loop", "timeout")
-        return ending_of(self.positions[-1]) or (self.outcome if stopped_short else None)
+        return ending_of(self.positions[-1], self.outcome)
+
+    @cached_property
+    def illegal(self) -> dict[int, str]:
+        """The reason against each illegal action, by its index."""
+        steps = enumerate(zip(self.actions, self.positions, self.positions[1:], strict=False))
+        idle = (
+            (index, why_illegal(before, action))
+            for index, (action, before, after) in steps
+            if before == after
+        )
+        return {index: reason for index, reason in idle if reason}
+
+    def first_illegal(self) -> str | None:
+        """In words."""
+        for index, reason in self.illegal.items():
+            why = "the game is already won" if ending_of(self.positions[index]) == "won" else reason
+            return f"action {self.actions[index]} at index {index} (move {index + 1}) is illegal: {why}"
+        return None
 
 
 class _Listener:
@@ -42,7 +60,7 @@ class _Listener:
     def __init__(self, agent: Agent) -> None:
         self._agent: Any = agent
         self._steps = 0
-        self.odds: dict[int, Odds] = {}
+        self.said: dict[int, list[Any]] = {}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._agent, name)
@@ -50,11 +68,30 @@ class _Listener:
     def act(self, observations: np.ndarray, masks: np.ndarray, episodes: np.ndarray) -> np.ndarray:
         actions = self._agent.act(observations, masks, episodes)
         if hasattr(self._agent, "explain") and (odds := self._agent.explain(0)):
-            self.odds[self._steps] = [
-                (str(words), float(np.nan_to_num(share).clip(0, 1))) for words, share in odds
-            ]
+            self.said[self._steps] = [_checked(each) for each in odds]
         self._steps += 1
         return actions
+
+
+def _checked(said: Any) -> tuple[Any, float]:
+    move, share = said
+    share = float(np.clip(np.nan_to_num(float(share)), 0, 1))
+    if isinstance(said, Candidate):
+        return Candidate(str(move), share, bool(said.taken), float(np.nan_to_num(float(said.penalty))))
+    return move, share
+
+
+def _candidates(said: list[Any], played: Recording, step: int) -> list[Candidate]:
+    """A plain pair names its move in words or by its action, and was taken if that is the move played."""
+    position = played.positions[step]
+    taken = [describe_action(position, action) for action in played.actions[step : step + 1]]
+
+    def of_pair(move: Any, share: float) -> Candidate:
+        is_action = whole_number(move) in range(position.game.action_count)
+        words = describe_action(position, move) if is_action else str(move)
+        return Candidate(words, share, words in taken)
+
+    return [each if isinstance(each, Candidate) else of_pair(*each) for each in said]
 
 
 def record(agent: Any, start: Position, deal: Deal | None) -> Recording:
@@ -62,4 +99,11 @@ def record(agent: Any, start: Position, deal: Deal | None) -> Recording:
     ((name, source),) = name_agents([agent]).items()
     listener = _Listener(make_agent(source, start.game) if isinstance(source, str) else source)
     (episode,) = AgentPool({name: listener}, start.game, shared=False).play(name, start.observation[None])
-    return Recording(start, episode.actions, printable(name), deal, episode.outcome, listener.odds)
+    played = Recording(start, episode.actions, printable(name), deal, episode.outcome)
+    return replace(
+        played,
+        odds={step: _candidates(said, played, step) for step, said in listener.said.items()},
+        plays_out_choices=any(
+            getattr(each, "taken", False) for said in listener.said.values() for each in said
+        ),
+    )

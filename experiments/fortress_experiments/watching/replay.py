@@ -12,7 +12,7 @@ from fortress_env import deals
 from fortress_env.boards import parse_board
 from fortress_env.checks import check_seed
 from fortress_env.deals import Deal, check_deal, seed_deals
-from fortress_env.errors import FortressError
+from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.files import replacing
 from fortress_env.games import Game, get_game
 from fortress_env.position import Position
@@ -45,8 +45,10 @@ class Replay:
     @cached_property
     def _rescue(self) -> Storyboard | None:
         fork = self.review.last_winnable
-        line = None if fork is None or self.recording.ending == "won" else rescue(self.recording, fork)
-        return storyboard(line, review(line)) if line else None
+        if fork is None or self.recording.ending == "won":
+            return None
+        line = rescue(self.recording, fork)
+        return storyboard(line, review(line), fork) if line else None
 
     def playback(self, speed: float = SPEED) -> Playback:
         return Playback(self._played, self._rescue, check_speed(speed))
@@ -119,10 +121,23 @@ def replay_actions(
     board: str | Position | None = None,
     game: Game | str = "fortress",
     name: str = "actions",
+    on_illegal: str = "raise",
 ) -> Replay:
-    """Review actions that were taken in the default environment."""
+    """Review actions that were taken in the default environment.
+
+    An illegal one is an error, since the rest were then meant for another board. With
+    `on_illegal="ignore"` it moves nothing, as in the environment, and is shown as illegal.
+    """
+    if on_illegal not in ("raise", "ignore"):
+        raise FortressError(f"on_illegal is 'raise' or 'ignore', not {on_illegal!r:.60}")
     start, number = _start(deal, seed, board, game)
-    return Replay(Recording(start, list(actions), printable(str(name)), number))
+    recording = Recording(start, list(actions), printable(str(name)), number)
+    if on_illegal == "raise" and (fault := recording.first_illegal()):
+        raise IllegalActionError(
+            f"{fault}. Give this deal's single-card actions, taken with no assists; "
+            "or pass on_illegal='ignore' if the environment ignored this one too"
+        )
+    return Replay(recording)
 
 
 def load_replay(

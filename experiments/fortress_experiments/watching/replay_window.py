@@ -7,20 +7,21 @@ import numpy as np
 from fortress_env.render import theme
 from fortress_env.render.layout import HEIGHT, WIDTH
 from fortress_env.render.lettering import Style, write
-from fortress_env.render.scene import Scene
+from fortress_env.render.scene import Scene, title_of
 from fortress_env.render.sprites import panel, stamp_centred
 from fortress_experiments.screens.button_window import INSET, Button, ButtonWindow
 from fortress_experiments.watching.controls import controls
 from fortress_experiments.watching.playback import Playback
 
-TRACK_LEFT, TRACK_RIGHT, TRACK_Y = INSET + 8, WIDTH - 120, HEIGHT + 8
+TRACK_LEFT, TRACK_RIGHT, TRACK_Y = INSET + 8, WIDTH - 180, HEIGHT + 8
 
 
 class ReplayWindow(ButtonWindow):
     strip_height = 26
 
     def __init__(self, playback: Playback) -> None:
-        super().__init__(playback.played.scenes[0].title)
+        recording = playback.played.recording
+        super().__init__(title_of(recording.start.game, recording.deal))  # the table says whose line it is
         self.playback = playback
         self._scrubbing = False
 
@@ -51,5 +52,5 @@ class ReplayWindow(ButtonWindow):
         frame[TRACK_Y - 2 : TRACK_Y + 3, TRACK_LEFT:TRACK_RIGHT] = colours[steps]
         knob = TRACK_LEFT + length * self.playback.step // max(1, story.last)
         stamp_centred(frame, panel(17, 17, 8, theme.TEXT), knob, TRACK_Y)
-        speed = f"{self.playback.speed:g} moves/s"
+        speed = f"{self.playback.speed:g} moves/s · Q quits"
         write(frame, speed, WIDTH - INSET, TRACK_Y, Style(15, theme.FAINT_TEXT), "right")

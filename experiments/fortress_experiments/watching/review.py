@@ -59,14 +59,14 @@ def rescue(recording: Recording, fork: int) -> Recording | None:
     solution = solve(recording.positions[fork])
     if not solution.winnable:
         return None
-    return Recording(
-        recording.start, recording.actions[:fork] + solution.actions, "solver's line", recording.deal
-    )
+    player = f"solver's line from move {fork + 1}"
+    return Recording(recording.start, recording.actions[:fork] + solution.actions, player, recording.deal)
 
 
 def summary(recording: Recording, reviewed: Review) -> str:
     """How the episode went, in a sentence or two."""
-    moves, up = moves_in_words(len(recording.actions)), recording.positions[-1].cards_up
+    illegal, up = len(recording.illegal), recording.positions[-1].cards_up
+    moves = moves_in_words(len(recording.actions)) + (f", {illegal} of them illegal" if illegal else "")
     if recording.ending == "won":
         return f"Won in {moves}."
     ended = f"{up} of {CARD_COUNT} cards up after {moves}."
@@ -77,6 +77,11 @@ def summary(recording: Recording, reviewed: Review) -> str:
     if reviewed.verdicts[-1] is Verdict.WINNABLE:
         return f"{ended} The game could still be won."
     return f"{ended} The solver could not tell which move, if any, lost the game."
+
+
+def rescue_summary(line: Recording, player: str, fork: int) -> str:
+    shared = f"After {moves_in_words(fork)} by {player}" if fork else f"In place of {player}"
+    return f"{shared}, the solver wins in {moves_in_words(len(line.actions) - fork)}."
 
 
 def moves_in_words(count: int) -> str:

@@ -42,5 +42,6 @@ def _read_recording(line: Line) -> Recording:
     start = parse_board(line["board"], game) if number is None else deal(number, game)
     player = f"{line['agent']} on {line['file']}" if "file" in line else str(line["agent"])
     recording = Recording(start, actions, printable(player[:200]), number, str(line["outcome"]))
-    recording.positions  # noqa: B018  (bad actions should fail here, where the line is known)
+    if recording.ending != "won" and recording.outcome in ("won", "winnable"):
+        raise FortressError(f"this is no win: {recording.first_illegal() or 'cards are left at the end'}")
     return recording

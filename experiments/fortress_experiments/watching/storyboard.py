@@ -35,7 +35,8 @@ class Storyboard:
         return sliding(scene, top_spot(self.scenes[step - 1].position, scene.move.source), share)
 
 
-def storyboard(recording: Recording, review: Review) -> Storyboard:
+def storyboard(recording: Recording, review: Review, shared: int = 0) -> Storyboard:
+    """The solver's line begins with `shared` moves that are not its own."""
     positions, losing_move = recording.positions, review.losing_move
     title = f"{title_of(recording.start.game, recording.deal)} · {recording.player}"
     scenes = []
@@ -51,6 +52,10 @@ def storyboard(recording: Recording, review: Review) -> Storyboard:
             status_tone=tone,
             move=move,
         )
+        if move and move.illegal:
+            scene = replace(scene, caption_tone=Tone.BAD)
+        if 0 < step <= shared:
+            scene = replace(scene, caption=f"{scene.caption} (as played)")
         if step == losing_move:
             scene = replace(
                 scene,
