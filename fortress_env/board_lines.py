@@ -11,7 +11,7 @@ from fortress_env.cards import CARD_COUNT, SUIT_COUNT, card_code, rank
 from fortress_env.errors import BoardError
 from fortress_env.games import GAMES, Game
 
-WORD = re.compile(r"""\[ ?\]|[^\s,;|"'\[\]]+""")
+WORD = re.compile(r"""[^\s,;|"'\[\]]+|\[ ?\]""")
 
 _DELIMITER = re.compile(r"[,;|\t]")
 _CARD_PITCH = 3  # two letters and a space

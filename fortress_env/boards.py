@@ -186,7 +186,7 @@ class _Board:
 def _read_words(words: list[str]) -> tuple[list[int | None], list[str]]:
     """The card that each word names, if any; and the words that are neither cards nor marks for a gap."""
     places = list(map(read_card, words))
-    pairs = zip(words, places, strict=True)
+    pairs = zip(words, places, strict=True) if None in places else ()
     return places, [word for word, card in pairs if card is None and not _GAP.fullmatch(word)]
 
 

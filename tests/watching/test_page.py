@@ -50,6 +50,10 @@ def words(page, selector):
     return page.locator(selector).text_content().replace("\ufe0e", "")
 
 
+def settle(page):
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
 def assert_shows(page, position):
     """Each card lies where the drawn frame has it, and each top card is on top."""
     boxes = page.evaluate(
@@ -163,7 +167,7 @@ def test_the_controls_hold_still_and_in_sight_and_no_choice_is_cut_off(visit, si
     actions = [2, *LOSS]  # the illegal action has the longest caption
     page = visit(watch(Choosing(actions, [1, 2]), 2).html(), (1000, 1000))
     page.set_viewport_size({"width": size[0], "height": size[1]})
-    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    settle(page)
     places = []
     for key in ["ArrowRight"] * len(actions) + ["s", "End", "l"]:
         page.keyboard.press(key)
@@ -199,6 +203,7 @@ def test_after_the_browsers_back_button_the_timeline_and_the_board_agree(visit):
     page.locator("#scrubber").fill("60")
     page.goto("data:text/html,elsewhere")
     page.go_back()
+    settle(page)  # the browser refills forms after loading
     step = int(page.locator("#scrubber").input_value())
     assert words(page, "#progress").startswith(f"move {step} of")
     assert_shows(page, replay.recording.positions[step])

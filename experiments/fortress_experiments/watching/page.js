@@ -153,7 +153,7 @@ function markCurrentMove() {
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
   item.setAttribute("aria-current", "step");
   // Not scrollIntoView, which would also scroll the page, or the notebook around it.
-  const spare = 2 * item.offsetHeight;
+  const spare = Math.min(2 * item.offsetHeight, (list.clientHeight - item.offsetHeight) / 2);
   const [least, most] = [item.offsetTop + item.offsetHeight + spare - list.clientHeight, item.offsetTop - spare];
   list.scrollTop = Math.min(Math.max(list.scrollTop, least), most);
 }
