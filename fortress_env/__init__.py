@@ -9,26 +9,26 @@ from fortress_env.errors import BoardError, FortressError, IllegalActionError
 from fortress_env.games import GAMES, STEP_LIMIT, Game
 
 if TYPE_CHECKING:
-    from fortress_env.boards import format_board, parse_board
+    from fortress_env.boards import parse_board
     from fortress_env.deals import deal, seed_deals
     from fortress_env.env import FortressEnv
     from fortress_env.moves import legal_actions, replay
     from fortress_env.notation import describe_action, parse_action
     from fortress_env.options import ALL_ASSISTS
-    from fortress_env.position import Position
+    from fortress_env.position import Position, format_board
     from fortress_env.solver import Budget, Solution, Verdict, grade_moves, most_cards, solve, solve_many
     from fortress_env.states import States
     from fortress_env.vector import FortressVectorEnv
 
 # These load Numba, so each is imported when it is first used.
 _LAZY = {
-    "boards": ("format_board", "parse_board"),
+    "boards": ("parse_board",),
     "deals": ("deal", "seed_deals"),
     "env": ("FortressEnv",),
     "moves": ("legal_actions", "replay"),
     "notation": ("describe_action", "parse_action"),
     "options": ("ALL_ASSISTS",),
-    "position": ("Position",),
+    "position": ("Position", "format_board"),
     "solver": ("Budget", "Solution", "Verdict", "grade_moves", "most_cards", "solve", "solve_many"),
     "states": ("States",),
     "vector": ("FortressVectorEnv",),

@@ -9,7 +9,6 @@ from typing import BinaryIO
 from fortress_env.board_lines import WORD, Line, find_columns, ranks_up_first, try_games
 from fortress_env.cards import (
     CARD_COUNT,
-    RANK_LETTERS,
     SUIT_LETTERS,
     card_code,
     plain_spelling,
@@ -30,19 +29,6 @@ _COLON = r"(?:(?:column|col|stack|pile|cascade) ?\d\d? ?)?:"
 _LEAD = re.compile(rf"""(?i)[\s,;|"']*+(?:(?P<column>{_COLON})|(?:row ?)?\d\d?[:.)])""")
 _FOUNDATION = re.compile(r"(?<!\S)([CDHS]) ?[-–—] ?(1[0-3]|[0-9ATJQK])(?!\S)")
 _GAP = re.compile(r"(?i)[-–—_.*·]+[♣♦♥♠]?|xx?|\(?empty\)?|\[ ?\]")
-
-
-def format_board(position: Position) -> str:
-    lines = []
-    if position.cards_up:
-        tops = zip(SUIT_LETTERS, position.foundations, strict=True)
-        lines.append("Foundations: " + " ".join(f"{suit}-{('0' + RANK_LETTERS)[up]}" for suit, up in tops))
-    if any(card is not None for card in position.cells):
-        lines.append(
-            "Freecells: " + " ".join("-" if card is None else card_code(card) for card in position.cells)
-        )
-    lines += [" ".join([":", *map(card_code, column)]) for column in position.columns]
-    return "\n".join(lines)
 
 
 def read_board(file: Path | BinaryIO, game: Game | str = "fortress") -> Position:

@@ -112,17 +112,20 @@ class Position:
         return self.compact[::2].count(FOUNDATION)
 
     def __str__(self) -> str:
-        lines = []
-        if self.cards_up:
-            tops = zip(SUIT_LETTERS, self.foundations, strict=True)
-            lines.append(
-                "Foundations: " + " ".join(f"{suit}-{('0' + RANK_LETTERS)[up]}" for suit, up in tops)
-            )
-        if any(card is not None for card in self.cells):
-            lines.append(
-                "Freecells: " + " ".join("-" if card is None else card_code(card) for card in self.cells)
-            )
-        return "\n".join(lines + [" ".join([":", *map(card_code, column)]) for column in self.columns])
+        return format_board(self)
 
     def __repr__(self) -> str:
         return f"<Position of {self.game.title}, {self.cards_up} cards up>"
+
+
+def format_board(position: Position) -> str:
+    lines = []
+    if position.cards_up:
+        tops = zip(SUIT_LETTERS, position.foundations, strict=True)
+        lines.append("Foundations: " + " ".join(f"{suit}-{('0' + RANK_LETTERS)[up]}" for suit, up in tops))
+    if any(card is not None for card in position.cells):
+        lines.append(
+            "Freecells: " + " ".join("-" if card is None else card_code(card) for card in position.cells)
+        )
+    lines += [" ".join([":", *map(card_code, column)]) for column in position.columns]
+    return "\n".join(lines)

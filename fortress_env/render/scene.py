@@ -59,11 +59,6 @@ class Scene:
         return self.status, self.status_tone
 
 
-def printable(text: str) -> str:
-    """Names come from users and their files, and must not steer a terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
 def title_of(game: Game, deal: Deal | None) -> str:
     return game.title if deal in (None, NO_NUMBER) else f"{game.title} · deal {deal}"
 

@@ -3,8 +3,9 @@
 from itertools import zip_longest
 
 from fortress_env.cards import RANK_COUNT, SUIT_SYMBOLS, card_name, is_red
-from fortress_env.render.scene import Scene, printable
+from fortress_env.render.scene import Scene
 from fortress_env.render.theme import Tone
+from fortress_env.terminal import printable
 
 _CELL = 6
 _TONE_CODES = {Tone.PLAIN: "0", Tone.MOVE: "1;33", Tone.GOOD: "32", Tone.BAD: "1;31", Tone.HINT: "36"}

@@ -43,7 +43,7 @@ def watch(
     """Show an episode, and the move that lost it."""
     from fortress_env.errors import FortressError
     from fortress_env.games import get_game
-    from fortress_env.render.scene import printable
+    from fortress_env.terminal import printable
     from fortress_experiments import watching
     from fortress_experiments.screens.console import say
     from fortress_experiments.screens.picking import announce_winnable_deal

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from fortress_env.moves import replay
 from fortress_env.position import Position
+from fortress_env.render.scene import ENDINGS
 from fortress_env.render.theme import Tone
 from fortress_env.solver import Budget, Verdict, solve
 from fortress_env.states import States
@@ -34,7 +35,7 @@ class Adviser:
         game = Recording(start, actions, "you")
         position = game.positions[-1]
         if game.ending == "won":
-            return Advice("The game is won", Tone.GOOD)
+            return Advice(ENDINGS["won"], Tone.GOOD)
         if position not in self._win:
             solution = solve(position, budget=_PATIENCE)
             if solution.verdict is Verdict.UNKNOWN:

@@ -13,7 +13,7 @@ from fortress_env.games import Game
 from fortress_env.moves import replay
 from fortress_env.notation import describe_action, why_illegal
 from fortress_env.position import Position
-from fortress_env.render.scene import Move, Scene, ending_of, move_between, title_of
+from fortress_env.render.scene import ENDINGS, Move, Scene, ending_of, move_between, title_of
 from fortress_env.render.theme import Tone
 from fortress_experiments.playing.advice import Advice, Adviser, safe_action
 from fortress_experiments.screens.picking import winnable_deal
@@ -69,7 +69,7 @@ class Session:
         """Make a move, or say why not."""
         if self.ending:
             self.tell(
-                "The game is won" if self.ending == "won" else "No card can move: undo, restart or deal again"
+                ENDINGS[self.ending] + ("" if self.ending == "won" else ": undo, restart or deal again")
             )
         elif reason := why_illegal(self.position, action):
             self.tell(reason)

@@ -13,7 +13,8 @@ from fortress_env.deals import Deal
 from fortress_env.moves import replay
 from fortress_env.notation import describe_action, why_illegal
 from fortress_env.position import Position
-from fortress_env.render.scene import ending_of, printable
+from fortress_env.render.scene import ending_of
+from fortress_env.terminal import printable
 from fortress_experiments.jobs.agent_pool import AgentPool, name_agents
 
 

@@ -16,7 +16,7 @@ from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.files import replacing
 from fortress_env.games import Game, get_game
 from fortress_env.position import Position
-from fortress_env.render.scene import printable
+from fortress_env.terminal import printable
 from fortress_experiments.screens.console import use_terminal
 from fortress_experiments.screens.picking import winnable_deal
 from fortress_experiments.watching.gif import write_gif

@@ -7,7 +7,7 @@ from fortress_env.boards import parse_board
 from fortress_env.deals import check_deal, deal
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, get_game
-from fortress_env.render.scene import printable
+from fortress_env.terminal import printable
 from fortress_experiments.jobs.results_file import Line, read_lines
 from fortress_experiments.watching.recording import Recording
 
