@@ -3,8 +3,9 @@
 from itertools import zip_longest
 
 from fortress_env.cards import RANK_COUNT, SUIT_SYMBOLS, card_name, is_red
-from fortress_env.render.scene import Scene, printable
+from fortress_env.render.scene import Scene
 from fortress_env.render.theme import Tone
+from fortress_env.terminal import printable
 
 _CELL = 6
 _TONE_CODES = {Tone.PLAIN: "0", Tone.MOVE: "1;33", Tone.GOOD: "32", Tone.BAD: "1;31", Tone.HINT: "36"}
@@ -38,7 +39,8 @@ def draw_text(scene: Scene, colour: bool = False) -> str:
     )
     cells = "".join(cell[0] for cell in piles[game.columns :])
     lines = [printable(f"{scene.title} · {scene.progress}"), "", f"Foundations {foundations}"]
-    lines += [f"Cells       {cells}", ""] if cells else [""]
+    cell_names = "".join(mark(f"c{cell + 1}") for cell in range(game.cells))
+    lines += [" " * 12 + paint(cell_names.rstrip(), "2"), f"Cells       {cells}", ""] if cells else [""]
     lines.append(paint("".join(mark(str(column + 1)) for column in range(game.columns)).rstrip(), "2"))
     lines += map("".join, zip_longest(*piles[: game.columns], fillvalue=" " * _CELL))
     notes = [(scene.caption, scene.caption_tone), scene.verdict]

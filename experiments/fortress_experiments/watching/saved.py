@@ -7,7 +7,7 @@ from fortress_env.boards import parse_board
 from fortress_env.deals import check_deal, deal
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, get_game
-from fortress_env.render.scene import printable
+from fortress_env.terminal import printable
 from fortress_experiments.jobs.results_file import Line, read_lines
 from fortress_experiments.watching.recording import Recording
 
@@ -42,5 +42,6 @@ def _read_recording(line: Line) -> Recording:
     start = parse_board(line["board"], game) if number is None else deal(number, game)
     player = f"{line['agent']} on {line['file']}" if "file" in line else str(line["agent"])
     recording = Recording(start, actions, printable(player[:200]), number, str(line["outcome"]))
-    recording.positions  # noqa: B018  (bad actions should fail here, where the line is known)
+    if recording.ending != "won" and recording.outcome in ("won", "winnable"):
+        raise FortressError(f"this is no win: {recording.first_illegal() or 'cards are left at the end'}")
     return recording
