@@ -11,7 +11,7 @@ import torch
 from fortress_agents import load_network
 from fortress_env import ALL_ASSISTS, States, solve_many
 
-EXPLORATION = 3.0
+EXPLORATION = 0.3  # small, as a win lies some fifty actions deep
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Node:
     children: list["Node"] = field(default_factory=list)
 
     def appeal(self, parent: "Node") -> float:
-        value = self.total / self.visits if self.visits else parent.total / parent.visits
+        value = self.total / self.visits if self.visits else 0.0
         return value + EXPLORATION * self.prior * math.sqrt(parent.visits) / (1 + self.visits)
 
 

@@ -18,7 +18,13 @@ from fortress_env.engine.runs import carry_limit, fewest_moves, landings, leader
 from fortress_env.solver.abstraction import loose_cards, stand_ins
 from fortress_env.solver.frontier import push
 from fortress_env.solver.ordering import node_cost, pile_cost, run_length, space_cost
-from fortress_env.solver.pruning import is_early_split, is_second_move, useful_targets
+from fortress_env.solver.pruning import (
+    is_early_parking,
+    is_early_slide,
+    is_second_move,
+    urgent_sources,
+    useful_targets,
+)
 from fortress_env.solver.structures import PRIORITIES, Entry, Node, Search, Stage, Weights
 from fortress_env.solver.transpositions import is_surely_seen
 
@@ -42,7 +48,7 @@ def expand(
     rows, wanted = new_rows(), next_up(node)
     find_moves(rules, node, rows.legal)
     loose = loose_cards(search, node, stage.concrete) if stage.relaxed else 0
-    sources = _sources(rules, node, rows.legal)
+    sources = _sources(rules, node, rows.legal) & urgent_sources(rules, stage, node)
     cost = node_cost(search, weights, node) - search.root_cost if sources else 0
     while sources:
         source = byte(lowest_bit(sources))
@@ -55,8 +61,8 @@ def expand(
             rising &= rising - 1
         piles = useful_targets(stage, node, card, signed(rows.legal[source]) & ~(1 << signed(source)))
         splits = card != node.base[source]
-        is_needless = is_second_move(stage, card, just_moved) | is_early_split(rules, stage, node, source)
-        singles = 0 if is_needless else piles
+        is_needless = is_second_move(stage, card, just_moved) | is_early_slide(rules, stage, node, source)
+        singles = 0 if is_needless or is_early_parking(rules, stage, node, source) else piles
         if not stage.abstract:
             singles = _unseen(search, seen, node, card, singles)
         if singles:

@@ -5,22 +5,26 @@ The tests compare each, alone and with the others, against the search that has n
 """
 
 from fortress_env.engine.jit import inline
-from fortress_env.engine.primitives import lanes_in, signed
-from fortress_env.engine.records import CELL, FLOOR, Rules
-from fortress_env.engine.rules import distinct_targets, safe_source
+from fortress_env.engine.primitives import bit_count, lanes_in, lowest_bit, signed
+from fortress_env.engine.records import ALL_CARDS, CELL, FLOOR, Rules
+from fortress_env.engine.rules import distinct_targets, empty_cells, safe_source
+from fortress_env.engine.runs import spare_columns
 from fortress_env.games import Game
 from fortress_env.solver.abstraction import surely_safe_source
 from fortress_env.solver.structures import Node, Search, Stage
 
-SAFE_CARDS, ALIKE_SPACES, SECOND_MOVES, EARLY_SPLITS = 1, 2, 4, 8
-SWITCHES = (SAFE_CARDS, ALIKE_SPACES, SECOND_MOVES, EARLY_SPLITS)
+SWITCHES = 1, 2, 4, 8, 16, 32
+SAFE_CARDS, ALIKE_SPACES, SECOND_MOVES, EARLY_SLIDES, EARLY_PARKING, LOOSE_CELLS = SWITCHES
 
 
 def sound_switches(game: Game) -> int:
-    """The rules that hold in a game."""
-    # Only a run that turns over can be put together again by sliding its cards back.
-    splits = EARLY_SPLITS if game.building.goes_both_ways else 0
-    return SAFE_CARDS | ALIKE_SPACES | SECOND_MOVES | splits
+    """The rules that hold in a game. No reason below depends on any other field."""
+    switches = SAFE_CARDS | ALIKE_SPACES | SECOND_MOVES
+    if game.building.goes_both_ways:  # only then can a run's cards slide back the way they came
+        return switches | EARLY_SLIDES
+    if not game.building.has_alike_cards:  # each card has one parent, and is its only child
+        return switches | EARLY_PARKING | LOOSE_CELLS
+    return switches
 
 
 @inline
@@ -49,7 +53,7 @@ def is_second_move(stage: Stage, card: int, just_moved: int) -> bool:
 
 
 @inline
-def is_early_split(rules: Rules, stage: Stage, node: Node, source: int) -> bool:
+def is_early_slide(rules: Rules, stage: Stage, node: Node, source: int) -> bool:
     """Whether moving only the top card of a run onto another can be put off.
 
     The two runs form one stretch of a suit, whose cards can slide to and fro between the two piles. The
@@ -58,7 +62,40 @@ def is_early_split(rules: Rules, stage: Stage, node: Node, source: int) -> bool:
     changes nothing that a later slide, or carrying the whole run, would not.
     """
     top, base = signed(node.top[source]), signed(node.base[source])
-    is_on = ((stage.pruning & EARLY_SPLITS) != 0) & stage.carries  # the reason needs whole runs to be tried
+    is_on = ((stage.pruning & EARLY_SLIDES) != 0) & stage.carries  # the reason needs whole runs to be tried
     neighbour_in_run = base + 1 if top > base else max(base - 1, 0)
     witnesses = (rules.onto[base] & ~(1 << neighbour_in_run)) | (1 << FLOOR) | (1 << CELL)
     return is_on & (top != base) & (lanes_in(node.top, witnesses) == 0)
+
+
+@inline
+def is_early_parking(rules: Rules, stage: Stage, node: Node, source: int) -> bool:
+    """Whether taking the top card of a run off to a cell can be put off, where building is down in suit.
+
+    The card under it can take no other card, and cannot go up first, so it is worth uncovering only in order
+    to move it too. With no spare column, that means that the whole run leaves at once: either it is carried,
+    which is tried anyway, or all of it goes to the cells.
+    """
+    if not (stage.pruning & EARLY_PARKING and stage.carries) or spare_columns(rules, node):
+        return False
+    length = signed(node.base[source]) - signed(node.top[source]) + 1
+    return length > max(bit_count(empty_cells(node)), 1)
+
+
+@inline
+def urgent_sources(rules: Rules, stage: Stage, node: Node) -> int:
+    """The only piles worth moving from, where building is down in suit.
+
+    A card in a cell loses nothing by going on its parent: it can go up or to a column from there, and back
+    to the cell when the parent is about to move. So it does that now, unless the parent moves now.
+    """
+    if not stage.pruning & LOOSE_CELLS or spare_columns(rules, node):
+        return -1
+    cells = lanes_in(node.top, ALL_CARDS) & ~rules.column_set
+    while cells:
+        cell = lowest_bit(cells)
+        cells &= cells - 1
+        parent = lanes_in(node.top, rules.onto[node.top[cell]] & ALL_CARDS) & rules.column_set
+        if parent:
+            return parent | (1 << cell)
+    return -1

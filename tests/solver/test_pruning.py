@@ -15,7 +15,7 @@ from fortress_env.solver.workspace import search_all
 from tests.helpers import make_vec, random_legal, rule_sets
 from tests.reference import Board
 
-BUILDING_GAMES = ["fortress", "beleaguered-castle", "streets-and-alleys", "freecell"]
+BUILDING_GAMES = ["fortress", "beleaguered-castle", "freecell", "bastion", "bakers-game:cells=3,ranks=10"]
 
 
 def search(game, positions, limit=15_000, **switches):

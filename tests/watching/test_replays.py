@@ -78,8 +78,8 @@ def test_a_line_is_chosen_by_what_it_holds(results):
         ({"game": "fortress", "deal": None, "actions": []}, "a deal or a board"),
         ({"game": "fortress", "deal": None, "board": 7, "actions": []}, "a board is text"),
         ({"game": "fortress", "deal": 1.5, "actions": []}, "a deal is a number"),
-        ({"game": "fortress", "deal": 1, "actions": [101]}, "an action is a number"),
-        ({"game": "fortress", "deal": 1, "actions": ["7"]}, "an action is a number"),
+        ({"game": "fortress", "deal": 1, "actions": [101]}, "an action is a whole number"),
+        ({"game": "fortress", "deal": 1, "actions": ["7"]}, "an action is a whole number"),
         ({"game": "fortress", "deal": 2, "actions": [2], "outcome": "won"}, "no win: action 2 at index 0"),
         (
             {"game": "fortress", "deal": 2, "actions": WIN[:1], "verdict": "winnable"},
