@@ -25,9 +25,9 @@ def test_own_agent_beats_random_play_from_python_and_from_the_command():
 
 
 def test_tree_search_is_short_and_wins_most_winnable_deals():
-    path, deals = EXAMPLES / "tree_search.py", range(101, 141)
+    path, deals = EXAMPLES / "tree_search.py", range(1, 41)
     assert len(path.read_text().splitlines()) < 80
-    wins = runpy.run_path(str(path))["search"](deals, rounds=100)
+    wins = runpy.run_path(str(path))["search"](deals)
     assert len(wins) >= 0.8 * fortress_env.solve_many(deals).winnable.sum() > 4
     for deal, actions in wins.items():
         env = make(on_illegal="raise", **fortress_env.ALL_ASSISTS)

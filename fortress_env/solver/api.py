@@ -196,7 +196,7 @@ def check_often_winnable(game: Game) -> None:
         compacts = deal_compacts(range(first, first + count), game)
         results, _ = search_all(compacts, game, stages.verdict_stages(game), _SAMPLE_BUDGET)
         tried, effort = tried + count, effort + results["positions"].sum()
-        wins += np.count_nonzero(results["verdict"] == WINNABLE)
+        wins += int((results["verdict"] == WINNABLE).sum())
         if wins >= _WINS_WANTED:
             return
     raise FortressError(
