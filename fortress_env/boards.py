@@ -2,15 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from fortress_env.board_lines import WORD, Line, find_columns, ranks_up_first, try_games
+from fortress_env.board_faults import try_games, why_unsettled
+from fortress_env.board_lines import WORD, Line, find_columns
 from fortress_env.cards import (
     CARD_COUNT,
+    RANK_COUNT,
     SUIT_LETTERS,
     card_code,
+    card_name,
     plain_spelling,
     rank,
     read_card,
@@ -28,7 +32,15 @@ _IN_ROWS = re.compile(r"(?i)layout ?: ?rows")
 _COLON = r"(?:(?:column|col|stack|pile|cascade) ?\d\d? ?)?:"
 _LEAD = re.compile(rf"""(?i)[\s,;|"']*+(?:(?P<column>{_COLON})|(?:row ?)?\d\d?[:.)])""")
 _FOUNDATION = re.compile(r"(?<!\S)([CDHS]) ?[-–—] ?(1[0-3]|[0-9ATJQK])(?!\S)")
-_GAP = re.compile(r"(?i)[-–—_.*·]+[♣♦♥♠]?|xx?|\(?empty\)?|\[ ?\]")
+_GAP = re.compile(r"(?i)[-–—_.*·]+[♣♦♥♠]?|xx?|\(?empty\)?|\(K\)|\[ ?\]")
+_USUAL_WORDS = {
+    case(word): card
+    for card in range(CARD_COUNT)
+    for word in (card_code(card), card_code(card).replace("T", "10"), card_name(card))
+    for case in (str.upper, str.lower)
+}
+_PACK = frozenset(range(CARD_COUNT))
+_MOST_MISSING_NAMED = 13
 
 
 def read_board(file: Path | BinaryIO, game: Game | str = "fortress") -> Position:
@@ -49,12 +61,14 @@ def parse_board(text: str, game: Game | str = "fortress") -> Position:
         raise BoardError(f"a board is text, not {type(text).__name__}")
     _check_size(len(text))
     board = _Board(get_game(game))
-    # NFKC turns the full-width letters and colons of East Asian keyboards into plain ones.
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    if not text.isascii():
+        # NFKC turns the full-width letters and colons of East Asian keyboards into plain ones.
+        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
     if _JSON.match(text):
         raise BoardError("this is JSON, not a board: write a line for each column, such as ': JD 9S 10H'")
     for number, line in enumerate(text.splitlines(), 1):
-        board.read_line(number, line)
+        if not board.read_close_line(number, line):
+            board.read_line(number, line)
     return board.finish()
 
 
@@ -67,12 +81,24 @@ def _check_size(size: int) -> None:
 class _Board:
     game: Game
     lines: list[Line] = field(default_factory=list)  # the columns or rows, and the blank lines among them
-    cells: list[list[int]] = field(default_factory=list)
+    cells: list[int | None] = field(default_factory=list)
     line_of: dict[int, int] = field(default_factory=dict)
     has_foundations: bool = False
     in_rows: bool = False
     begun: bool = False
     unread: str = ""  # about the first line of other words after the cards began
+
+    def read_close_line(self, number: int, text: str) -> bool:
+        """A short cut for the usual line, which is only cards, one separator apart."""
+        spaced = text.removeprefix(": ").rstrip().replace(", ", " ").replace(",", " ").replace("\t", " ")
+        try:
+            cards = [_USUAL_WORDS[word] for word in spaced.split(" ")]
+        except KeyError:
+            return False
+        self._take(number, cards)
+        self.lines.append(Line(number, text.removeprefix(":"), cards, cards, text[0] == ":", is_close=True))
+        self.begun = True
+        return True
 
     def read_line(self, number: int, text: str) -> None:
         lead = _LEAD.match(text)
@@ -82,9 +108,9 @@ class _Board:
             places, strangers = _read_words(words)
             # Tells cards, even with a slip in them, from a title, even one with "as" or "ad" in it.
             if is_column or not strangers or len(strangers) < len(places) - places.count(None):
-                self._take_all(number, places, strangers)
-                self.lines.append(Line(number, text, places, is_column))
-                self.begun |= is_column or bool(self.lines[-1].cards)
+                cards = self._take_places(number, places, strangers)
+                self.lines.append(Line(number, text, places, cards, is_column))
+                self.begun |= is_column or bool(cards)
                 return
             if self.begun and not self.unread:
                 self.unread = _not_a_card(number, strangers[0])
@@ -113,58 +139,76 @@ class _Board:
         tops = [top + suit for suit, top in _FOUNDATION.findall(spelled) if top != "0"]
         for word in tops + _FOUNDATION.sub("", spelled).split():
             if (top := read_card(word)) is not None:
-                for card in range(top - rank(top), top + 1):
-                    self._take(number, card)
+                self._take(number, range(top - rank(top), top + 1))
             elif not _GAP.fullmatch(word.rstrip(SUIT_LETTERS)):
                 raise BoardError(f"line {number}: {word[:20]!r} is not a foundation such as H-5 or S-0")
 
     def _read_cells(self, number: int, text: str) -> None:
         places, strangers = _read_words(text.split())
-        self._take_all(number, places, strangers)
-        self.cells += [[] if card is None else [card] for card in places]
-        if any(self.cells[self.game.cells :]):
-            hint = "" if self.game.cells else try_games(lambda game: game.cells > 0)
-            raise BoardError(f"line {number}: {self.game.title} has {self.game.cells or 'no'} cells{hint}")
+        self._take_places(number, places, strangers)
+        self.cells += places
 
-    def _take_all(self, number: int, places: list[int | None], strangers: list[str]) -> None:
+    def _take_places(self, number: int, places: list[int | None], strangers: list[str]) -> list[int]:
         if strangers:
             raise BoardError(_not_a_card(number, strangers[0]))
-        for card in places:
-            if card is not None:
-                self._take(number, card)
+        cards = [card for card in places if card is not None]
+        self._take(number, cards)
+        return cards
 
-    def _take(self, number: int, card: int) -> None:
-        if card in self.line_of:
-            raise BoardError(
-                f"line {number}: {card_code(card)} is doubled; it is also on line {self.line_of[card]}"
-            )
-        self.line_of[card] = number
+    def _take(self, number: int, cards: Iterable[int]) -> None:
+        line_of = self.line_of
+        for card in cards:
+            if card in line_of:
+                raise BoardError(
+                    f"line {number}: {card_code(card)} is doubled; it is also on line {line_of[card]}"
+                )
+            line_of[card] = number
 
     def finish(self) -> Position:
-        game = self.game
+        game, missing = self.game, self._missing()
         if not self.begun and len(self.line_of) < CARD_COUNT:
             raise BoardError("no board found: write one line of cards for each column, such as ': JD 9S 10H'")
-        missing = [card for card in range(CARD_COUNT) if card not in self.line_of]
-        # People leave out the cards that a game starts with up.
-        up_first = (card for card in range(CARD_COUNT) if rank(card) < ranks_up_first(game))
-        if missing and not self.has_foundations and missing == list(up_first):
-            missing = []
+        if extra := [card for card in self.cells[game.cells :] if card is not None]:
+            cells = f"{game.cells or 'no'} cell{'s' * (game.cells != 1)}"
+            raise BoardError(f"line {self.line_of[extra[0]]}: {game.title} has {cells}{self._try_games()}")
         if missing and self.unread:
             raise BoardError(self.unread)
-        lack = f"missing {', '.join(map(card_code, missing))}"
+        unwritten_cells = 0 if self.cells else game.cells
         try:
-            columns = find_columns(self.lines, game, self.in_rows, 0 if self.cells else game.cells)
+            columns = find_columns(self.lines, game, self.in_rows, unwritten_cells)
+            if columns is None:
+                raise BoardError(why_unsettled(self.lines, game, unwritten_cells, self._try_games()))
         except BoardError as error:
-            raise BoardError(f"{lack}. Also, {error}" if missing else str(error)) from None
+            raise BoardError(f"{_lack(missing)}. Also, {error}" if missing else str(error)) from None
         if missing:
-            raise BoardError(lack + self._where_missing(missing, columns))
-        return Position.from_piles(columns + self.cells[: game.cells], game)
+            raise BoardError(_lack(missing) + self._where_missing(missing, columns))
+        return Position.from_piles(
+            columns + [[] if c is None else [c] for c in self.cells[: game.cells]], game
+        )
+
+    def _missing(self) -> list[int]:
+        """People leave out the ranks that start up, so those are missed only if some of them are in play."""
+        unwritten, first_dealt = sorted(_PACK.difference(self.line_of)), self.game.ranks_up
+        if unwritten and all(rank(card) >= first_dealt for card in self._in_play()):
+            return [card for card in unwritten if rank(card) >= first_dealt]
+        return unwritten
+
+    def _in_play(self) -> list[int]:
+        return [card for line in self.lines for card in line.cards] + [c for c in self.cells if c is not None]
+
+    def _try_games(self) -> str:
+        cells = max((at for at, card in enumerate(self.cells, 1) if card is not None), default=0)
+        # The games that start with these many ranks up have every card that is in play, and miss none.
+        fewest_up = max((rank(card) + 1 for card in _PACK.difference(self.line_of)), default=0)
+        most_up = min(map(rank, self._in_play()), default=RANK_COUNT)
+        return try_games(self.lines, self.game, self.in_rows, cells, range(fewest_up, most_up + 1))
 
     def _where_missing(self, missing: list[int], columns: list[list[int]]) -> str:
         """Point at the likeliest places: the shortest column, and the foundations if the cards fit there."""
         shortest = min(filter(None, columns), key=len, default=None)
         where = f" (the shortest column ends on line {self.line_of[shortest[-1]]})" if shortest else ""
-        if not self.has_foundations and all(rank(card) == 0 or card - 1 in missing for card in missing):
+        are_lowest = all(rank(card) <= self.game.ranks_up or card - 1 in missing for card in missing)
+        if are_lowest and not self.has_foundations:
             return f"{where}; cards that are up go on a line such as 'Foundations: C-2 D-A'"
         return where
 
@@ -178,6 +222,11 @@ def _read_words(words: list[str]) -> tuple[list[int | None], list[str]]:
 
 def _only_cards(text: str) -> bool:
     return not _read_words(_FOUNDATION.sub("", text).split())[1]
+
+
+def _lack(missing: list[int]) -> str:
+    more = f" and {len(missing) - _MOST_MISSING_NAMED} more" if len(missing) > _MOST_MISSING_NAMED else ""
+    return f"missing {', '.join(map(card_code, missing[:_MOST_MISSING_NAMED]))}{more}"
 
 
 def _not_a_card(number: int, word: str) -> str:

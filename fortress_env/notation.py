@@ -4,22 +4,31 @@ import re
 
 from fortress_env.cards import RANK_COUNT, card_name, read_card, suit
 from fortress_env.errors import FortressError
-from fortress_env.games import Game
+from fortress_env.games import Building, Game
 from fortress_env.moves import legal_actions
 from fortress_env.position import Position
 
 _TOKEN = re.compile(r"(?:empty )?(?:column|col|cell)(?: ?[0-9]{1,2}\b)?|[^\s,>→-]+")
 _FILLER = {"from", "onto", "on", "to", "into", "the", "its", "an", "a", "move"}
 _FOUNDATION = {"foundation", "foundations", "f", "home", "up"}
-_EXAMPLES = "try '7H 8H', '7H f' (foundation) or '3 5' (columns)"
+_RUN = re.compile(r" \(a run of [0-9]{1,2}\)$")
 
 
 def pile_name(game: Game, pile: int) -> str:
     return f"column {pile + 1}" if pile < game.columns else f"cell {pile - game.columns + 1}"
 
 
+def example_move(game: Game) -> str:
+    """One card onto another, which every game with that kind of building deals and allows."""
+    return "qh ks" if game.building is Building.OTHER_COLOUR_DOWN else "qh kh"
+
+
+def _examples(game: Game) -> str:
+    return f"try '{example_move(game)}', 'qh f' (foundation) or '1 3' (columns)"
+
+
 def describe_action(position: Position, action: int, count: int = 1) -> str:
-    """Any action in words, legal or not, which `parse_action` reads back; or one of a run."""
+    """Any action in words, legal or not, which `parse_action` reads back. It may carry a run of `count`."""
     game = position.game
     source, target = game.split(action)
     if source == game.piles:
@@ -63,17 +72,21 @@ def parse_action(position: Position, words: str) -> int:
     game = position.game
     if not isinstance(words, str):
         raise FortressError(f"a move is text, not {type(words).__name__}")
-    tokens = [
-        token for token in _TOKEN.findall(" ".join(words[:200].lower().split())) if token not in _FILLER
-    ]
+    plain, is_run = _RUN.subn("", " ".join(words[:200].lower().split()))
+    tokens = [token for token in _TOKEN.findall(plain) if token not in _FILLER]
     if tokens == ["concede"]:
         return game.concede
     if len(tokens) == 3:
         card, *tokens = tokens
-        if card != "nothing" and _find_pile(position, card) != _find_pile(position, tokens[0]):
+        leads_run = is_run and read_card(card) in position.piles[_find_pile(position, tokens[0])]
+        if (
+            card != "nothing"
+            and not leads_run
+            and _find_pile(position, card) != _find_pile(position, tokens[0])
+        ):
             raise FortressError(f"{card.upper()} is not on top of {tokens[0]}")
     if len(tokens) != 2:
-        raise FortressError(f"cannot read the move {words[:60]!r}: {_EXAMPLES}")
+        raise FortressError(f"cannot read the move {words[:60]!r}: {_examples(game)}")
     source = _find_pile(position, tokens[0])
     if tokens[1] in _FOUNDATION:
         return game.action(source)
@@ -92,14 +105,16 @@ def _find_pile(position: Position, token: str) -> int:
         raise FortressError(f"{card_name(card)} is not on top of a pile")
     named = re.fullmatch(r"(?:empty ?)?(column|col|cell|c|e)? ?([0-9]{1,2})?", token)
     if not named:
-        raise FortressError(f"{token[:20]!r} is not a card, column or cell: {_EXAMPLES}")
+        raise FortressError(f"{token[:20]!r} is not a card, column or cell: {_examples(game)}")
     kind = "cell" if named[1] in ("cell", "c") else "column"
     piles = range(game.columns, game.piles) if kind == "cell" else range(game.columns)
+    if not piles:
+        raise FortressError("this game has no cells")
     if named[2] is None:
         empty = next((pile for pile in piles if not position.piles[pile]), None)
         if empty is None:
             raise FortressError(f"there is no empty {kind}")
         return empty
     if not 1 <= int(named[2]) <= len(piles):
-        raise FortressError(f"{game.title} has no {kind} {named[2]}")
+        raise FortressError(f"there is no {kind} {named[2]}: the last is {kind} {len(piles)}")
     return piles[int(named[2]) - 1]

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from fortress_env.cards import card_name, is_red, rank, suit
+from fortress_env.cards import SUIT_SYMBOLS, card_name, is_red, rank, suit
 from fortress_env.render import courts
-from fortress_env.render.layout import CARD_HEIGHT, CARD_RADIUS, CARD_WIDTH, NARROW_WIDTH
+from fortress_env.render.layout import CARD_HEIGHT, CARD_RADIUS, CARD_WIDTH, Face
 from fortress_env.render.lettering import word_mask
 from fortress_env.render.sprites import OVERSAMPLE, large_box, new_sheet, shrink
 from fortress_env.render.suits import suit_mask
@@ -15,7 +15,9 @@ from fortress_env.render.theme import BLACK_INK, PAPER, PAPER_EDGE, RED_INK
 
 MARGIN = 4
 
-_MIDDLE = CARD_WIDTH / 2
+_LEAST_PICTURED = 50  # a narrower card has only a sign in its middle
+_PICTURE_INSET = CARD_WIDTH - courts.SIZE[0]
+_MARK_INK = (255, 255, 255, 64)
 _PIPS_TOP, _PIPS_BOTTOM, _PIPS_SIDE = 40, 92, 19
 # For ranks two to ten: how far down the pairs of pips lie, and the single ones between them.
 _PIPS = [
@@ -58,59 +60,62 @@ def _sign(suit: int, size: float) -> Image.Image:
     return suit_mask(suit, round(size * OVERSAMPLE))
 
 
-def _rank_mask(card: int, size: int, widest: int) -> Image.Image:
-    mask = word_mask(card_name(card)[:-1], size, bold=True)[0]
+def _rank_mask(letters: str, size: int, widest: int) -> Image.Image:
+    mask = word_mask(letters, size, bold=True)[0]
     mask = mask.crop(mask.getbbox())
     tallest = round(size * 0.78 * OVERSAMPLE)  # a tail of J or Q would be hidden in the tightest column
     fitted = min(mask.width, widest * OVERSAMPLE), min(mask.height, tallest)
     return mask.resize(fitted, Image.Resampling.LANCZOS)
 
 
-def card_sheet(card: int, narrow: bool = False) -> Image.Image:
+def card_sheet(card: int, face: Face) -> Image.Image:
     """A card, oversampled. Its rank and suit fit in the strip that the tightest column leaves showing."""
-    width, ink = NARROW_WIDTH if narrow else CARD_WIDTH, RED_INK if is_red(card) else BLACK_INK
+    width, middle, ink = face.width, face.width / 2, RED_INK if is_red(card) else BLACK_INK
     sheet = _blank(width).copy()
-    size, widest, inset, top, sign = (15, 18, 4, 2, 12) if narrow else (21, 26, 6, 4, 16)
-    letters = _rank_mask(card, size, widest)
+    size, widest, inset, top, sign = (15, 18, 4, 2, 12) if face.small_print else (21, 26, 6, 4, 16)
+    letters = _rank_mask(card_name(card)[:-1], size, min(widest, width - 2 * inset - sign))
     _print(sheet, letters, ink, inset + letters.width / OVERSAMPLE / 2, top + letters.height / OVERSAMPLE / 2)
     _print(sheet, _sign(suit(card), sign), ink, width - inset - sign / 2 + 1, top + sign / 2)
-    if narrow:
-        _print(sheet, _sign(suit(card), 24), ink, width / 2, 62)
+    if width < _LEAST_PICTURED:
+        _print(sheet, _sign(suit(card), 24), ink, middle, 62)
     elif rank(card) == 0:
-        _print(sheet, _sign(suit(card), 46), ink, _MIDDLE, 60)
+        _print(sheet, _sign(suit(card), 46), ink, middle, 60)
     elif rank(card) >= courts.JACK:
-        corner = large_box(MARGIN + (width - courts.SIZE[0]) / 2, MARGIN + 30, 0, 0)[:2]
-        sheet.paste(courts.court_picture(rank(card), is_red(card), OVERSAMPLE), corner)
-        _print(sheet, _sign(suit(card), 12), PAPER, _MIDDLE, 93)
+        picture = courts.court_picture(rank(card), is_red(card), OVERSAMPLE)
+        picture = picture.resize(((width - _PICTURE_INSET) * OVERSAMPLE, picture.height))
+        sheet.paste(picture, large_box(MARGIN + _PICTURE_INSET / 2, MARGIN + 30, 0, 0)[:2])
+        _print(sheet, _sign(suit(card), 12), PAPER, middle, 93)
     else:
-        _print_pips(sheet, card, ink)
+        _print_pips(sheet, card, ink, width)
     return sheet
 
 
-def _print_pips(sheet: Image.Image, card: int, ink: tuple[int, ...]) -> None:
+def _print_pips(sheet: Image.Image, card: int, ink: tuple[int, ...], width: int) -> None:
     pairs, singles = _PIPS[rank(card) - 1]
-    sign = _sign(suit(card), 15.5 if len(pairs) > 3 else 17 if rank(card) > 4 else 20)
-    places = [(side, down) for down in pairs for side in (-_PIPS_SIDE, _PIPS_SIDE)]
+    share = width / CARD_WIDTH
+    sign = _sign(suit(card), share * (15.5 if len(pairs) > 3 else 17 if rank(card) > 4 else 20))
+    places = [(side, down) for down in pairs for side in (-_PIPS_SIDE * share, _PIPS_SIDE * share)]
     for side, down in places + [(0, down) for down in singles]:
         pip = sign.rotate(180) if down > 0.5 else sign
-        _print(sheet, pip, ink, _MIDDLE + side, _PIPS_TOP + 1 + down * (_PIPS_BOTTOM - _PIPS_TOP - 1))
+        _print(sheet, pip, ink, width / 2 + side, _PIPS_TOP + 1 + down * (_PIPS_BOTTOM - _PIPS_TOP - 1))
 
 
-def slot_sheet(suit: int | None) -> Image.Image:
-    """An empty pile, or the empty foundation of a suit."""
-    sheet = _sheet(CARD_WIDTH)
+def slot_sheet(mark: str, width: int) -> Image.Image:
+    """An empty place. Its mark, if any, is the suit or the rank that it takes."""
+    sheet = _sheet(width)
     ImageDraw.Draw(sheet).rounded_rectangle(
-        _outline(CARD_WIDTH),
+        _outline(width),
         CARD_RADIUS * OVERSAMPLE,
         (0, 24, 12, 50),
         (255, 255, 255, 56),
         OVERSAMPLE * 3 // 2,
     )
-    if suit is not None:
-        _print(sheet, _sign(suit, 38), (255, 255, 255, 64), _MIDDLE, CARD_HEIGHT / 2)
+    if mark:
+        shape = _sign(SUIT_SYMBOLS.index(mark), 38) if mark in SUIT_SYMBOLS else _rank_mask(mark, 52, width)
+        _print(sheet, shape, _MARK_INK, width / 2, CARD_HEIGHT / 2)
     return sheet
 
 
 @cache
-def card_sprite(card: int, narrow: bool = False) -> np.ndarray:
-    return shrink(card_sheet(card, narrow))
+def card_sprite(card: int, face: Face) -> np.ndarray:
+    return shrink(card_sheet(card, face))

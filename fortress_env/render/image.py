@@ -1,14 +1,14 @@
 """The one drawing routine, behind `rgb_array`, the windows, and GIF and MP4 files."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
-from fortress_env.cards import CARD_COUNT, SUIT_COUNT
-from fortress_env.games import Game
+from fortress_env.cards import CARD_COUNT, SUIT_SYMBOLS
+from fortress_env.games import Empty, Game
 from fortress_env.render import layout, theme
 from fortress_env.render.faces import MARGIN, card_sprite, slot_sheet
-from fortress_env.render.layout import BAR_HEIGHT, CARD_HEIGHT, CARD_RADIUS, CARD_WIDTH, HEIGHT, WIDTH, Spot
+from fortress_env.render.layout import BAR_HEIGHT, CARD_HEIGHT, CARD_RADIUS, HEIGHT, WIDTH, Spot
 from fortress_env.render.lettering import Style, text_width, write
 from fortress_env.render.scene import Scene
 from fortress_env.render.sprites import panel, shrink, stamp, stamp_centred
@@ -38,27 +38,28 @@ def draw_image(scene: Scene) -> np.ndarray:
     _draw_bars(frame, scene)
     if scene.lifted:
         card, spot = scene.lifted
-        stamp(frame, card_sprite(card, spot.narrow), spot.x - MARGIN, spot.y - MARGIN)
+        stamp(frame, card_sprite(card, spot.face), spot.x - MARGIN, spot.y - MARGIN)
     return frame
 
 
-@cache
+@lru_cache(maxsize=16)
 def empty_table(game: Game) -> np.ndarray:
     down, across = np.ogrid[:HEIGHT, :WIDTH]
     shade = np.minimum(1, ((across / WIDTH - 0.5) ** 2 + (down / HEIGHT - 0.4) ** 2) * 1.9)
     frame = _FELT_SHADES[(shade * (len(_FELT_SHADES) - 1)).round().astype(np.intp)]
     frame[:BAR_HEIGHT] = theme.BAR
-    for spot, suit in slots(game):
-        stamp(frame, shrink(slot_sheet(suit)), spot.x - MARGIN, spot.y - MARGIN)
+    for spot, mark in slots(game):
+        stamp(frame, shrink(slot_sheet(mark, spot.width)), spot.x - MARGIN, spot.y - MARGIN)
     for label, spot in layout.pile_labels(game):
-        write(frame, label, spot.x + CARD_WIDTH // 2, spot.y, Style(14), "centre")
+        write(frame, label, spot.x + spot.width // 2, spot.y, Style(14), "centre")
     return frame
 
 
-def slots(game: Game) -> list[tuple[Spot, int | None]]:
-    """The places marked on the felt, each with its suit if it is a foundation."""
-    foundations = [(layout.foundation_spot(game, suit), suit) for suit in range(SUIT_COUNT)]
-    return [*foundations, *((layout.pile_spot(game, pile), None) for pile in range(game.piles))]
+def slots(game: Game) -> list[tuple[Spot, str]]:
+    """The places on the felt, each with a mark for the suit or the rank that it takes, if just one."""
+    marks = ["K" if game.empty is Empty.KINGS else ""] * game.columns + [""] * game.cells
+    foundations = [(layout.foundation_spot(game, suit), mark) for suit, mark in enumerate(SUIT_SYMBOLS)]
+    return foundations + [(layout.pile_spot(game, pile), mark) for pile, mark in enumerate(marks)]
 
 
 def _draw_cards(frame: np.ndarray, scene: Scene, spots: dict[int, Spot]) -> None:
@@ -66,7 +67,7 @@ def _draw_cards(frame: np.ndarray, scene: Scene, spots: dict[int, Spot]) -> None
     for (card, spot), above in zip(spots.items(), [*list(spots.values())[1:], None], strict=True):
         if spot == above:
             continue  # inside a foundation
-        sprite = card_sprite(card, spot.narrow)
+        sprite = card_sprite(card, spot.face)
         if above and above.x == spot.x and 0 < above.y - spot.y < CARD_HEIGHT:
             sprite = sprite[: MARGIN + above.y - spot.y + CARD_RADIUS]  # the rest is about to be covered
         stamp(frame, sprite, spot.x - MARGIN, spot.y - MARGIN)
@@ -108,14 +109,23 @@ def _draw_plaque(frame: np.ndarray, scene: Scene) -> None:
 
 def _draw_bars(frame: np.ndarray, scene: Scene) -> None:
     frame[layout.TABLE_END :] = empty_table(scene.position.game)[:BAR_HEIGHT]  # over the longest columns
-    title = Style(_BAR_TEXT, bold=True)
-    _write_bar(frame, BAR_HEIGHT // 2, scene.title, title, scene.progress, theme.FAINT_TEXT)
-    status, tone = scene.verdict
-    caption = Style(_BAR_TEXT, TONE_COLOURS[scene.caption_tone])
-    _write_bar(frame, HEIGHT - BAR_HEIGHT // 2, scene.caption, caption, status, TONE_COLOURS[tone])
+    _write_title(frame, scene, _write_right(frame, BAR_HEIGHT // 2, scene.progress, theme.FAINT_TEXT))
+    (status, tone), y = scene.verdict, HEIGHT - BAR_HEIGHT // 2
+    room = _write_right(frame, y, status, TONE_COLOURS[tone])
+    write(frame, scene.caption, _INSET, y, Style(_BAR_TEXT, TONE_COLOURS[scene.caption_tone]), room=room)
 
 
-def _write_bar(frame: np.ndarray, y: int, left: str, style: Style, right: str, colour: theme.Colour) -> None:
-    right_style = Style(_BAR_TEXT, colour)
-    write(frame, right, WIDTH - _INSET, y, right_style, "right")
-    write(frame, left, _INSET, y, style, room=WIDTH - 3 * _INSET - text_width(right, right_style))
+def _write_right(frame: np.ndarray, y: int, words: str, colour: theme.Colour) -> int:
+    """Returns the room that is left in the bar."""
+    style = Style(_BAR_TEXT, colour)
+    write(frame, words, WIDTH - _INSET, y, style, "right")
+    return WIDTH - 3 * _INSET - text_width(words, style)
+
+
+def _write_title(frame: np.ndarray, scene: Scene, room: int) -> None:
+    title, rules = scene.heading
+    if rules:
+        write(frame, title, _INSET, 11, Style(15, bold=True), room=room)
+        write(frame, rules, _INSET, 27, Style(12, theme.FAINT_TEXT), room=room)
+    else:
+        write(frame, title, _INSET, BAR_HEIGHT // 2, Style(_BAR_TEXT, bold=True), room=room)

@@ -13,4 +13,4 @@ def sliding(scene: Scene, start: Spot, share: float) -> Scene:
     (card,) = scene.move.cards
     end, eased = card_spots(scene.position)[card], share * share * (3 - 2 * share)
     x, y = (round(old + (new - old) * eased) for old, new in zip(start[:2], end[:2], strict=True))
-    return replace(scene, lifted=(card, Spot(x, y, end.narrow)), ending=None)
+    return replace(scene, lifted=(card, end._replace(x=x, y=y)), ending=None)

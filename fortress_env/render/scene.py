@@ -12,6 +12,8 @@ from fortress_env.position import Position
 from fortress_env.render.layout import Spot
 from fortress_env.render.theme import Tone
 
+_LONGEST_GAME_TITLE = 29
+
 ENDINGS = {
     "won": "Won!",
     "stuck": "No move left",
@@ -46,6 +48,15 @@ class Scene:
     ending: str | None = None  # a key of `ENDINGS`
     outlines: tuple[tuple[Spot, Tone], ...] = ()
     lifted: tuple[int, Spot] | None = None  # a card in the air, being dragged or sliding
+
+    @property
+    def heading(self) -> tuple[str, str]:
+        """The title, and a second line for a game's changed rules if they would crowd out the rest."""
+        game_title = self.position.game.title
+        if len(game_title) <= _LONGEST_GAME_TITLE:
+            return self.title, ""
+        name, _, rules = game_title.removesuffix(")").partition(" (")
+        return self.title.replace(game_title, name, 1), rules
 
     @property
     def progress(self) -> str:

@@ -20,7 +20,7 @@ def watch(
     ] = None,
     agent: Annotated[
         str | None,
-        Option(metavar="A", help=f"{flags.AGENT_HELP} [default: policy, or solver without torch]"),
+        Option(metavar="A", help=f"{flags.AGENT_HELP} [default: policy, or solver where there is none]"),
     ] = None,
     deal: Annotated[str | None, Option(metavar="N", help="[default: a random winnable one]")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="The deal that reset(seed=S) gives.")] = None,

@@ -1,16 +1,16 @@
 """Playing by typing."""
 
 import sys
+import textwrap
 from contextlib import suppress
 
 from fortress_env.cards import read_card
 from fortress_env.errors import FortressError
-from fortress_env.notation import parse_action
+from fortress_env.games import Empty, Game
+from fortress_env.notation import example_move, parse_action
 from fortress_experiments.playing.session import Session
 from fortress_experiments.screens import console
 
-_MOVES = "Move: '7h 8h' (card onto card), '3 5' (columns), '7h f' or '7h' (foundation)"
-_CELLS = "      '7h c' (to a free cell), 'c1 5' (from cell 1)"
 _COMMANDS = "Or: (a)ll up, (u)ndo, (r)estart, (n)ew deal, (h)int, (w)innable?, (q)uit"
 
 
@@ -20,10 +20,8 @@ def play_in_terminal(session: Session) -> None:
         with suppress(ImportError):
             import readline  # noqa: F401  (loading it gives `input` line editing and history)
     console.make_room()
-    manual = "".join(
-        f"{line}\n" for line in (_MOVES, _CELLS if session.game.cells else "", _COMMANDS) if line
-    )
-    below = manual
+    manual = _manual(session.game)
+    below = rules_and_manual = f"{textwrap.fill(session.game.in_words(), 79)}\n{manual}"
     while True:
         console.show(session.scene(), below)
         try:
@@ -37,9 +35,18 @@ def play_in_terminal(session: Session) -> None:
         if words.lower() in ("q", "quit", "exit"):
             return
         wants_help = words.lower() in ("", "?", "help")
-        below = manual if wants_help or console.can_redraw() else ""
+        below = rules_and_manual if wants_help else manual if console.can_redraw() else ""
         if not wants_help:
             _obey(session, words)
+
+
+def _manual(game: Game) -> str:
+    to_empty = f"'{'kh' if game.empty is Empty.KINGS else 'qh'} e' (to an empty column)"
+    cells = ", 'qh c' (to a free cell), 'c1 3' (from cell 1)" if game.cells else ""
+    return (
+        f"Move: '{example_move(game)}' (card onto card), '1 3' (columns), 'qh f' or 'qh' (foundation),\n"
+        f"      {to_empty}{cells}\n{_COMMANDS}\n"
+    )
 
 
 def _send_all_up(session: Session) -> None:

@@ -117,7 +117,8 @@ class Session:
             try:
                 answer = future.result()
             except FortressError as error:
-                self.tell(str(error))
+                # A long title would push the reason out of the window, and it is on show already.
+                self.tell(str(error).replace(self.game.title, "This game"))
             else:
                 use(answer)
             self._question = None

@@ -1,6 +1,7 @@
 """Shows scenes in a terminal, or plainly in a pipe."""
 
 import os
+import shutil
 import sys
 
 from fortress_env.render.scene import Scene
@@ -35,7 +36,9 @@ def _write(text: str) -> None:
 def show(scene: Scene, below: str = "") -> None:
     """Draw over the last picture where the terminal can, and otherwise after it."""
     redraws = can_redraw()
-    text = f"{draw_text(scene, colour=redraws and not os.environ.get('NO_COLOR'))}\n{without_controls(below)}"
+    # Besides `below`, a blank line and the cursor's own have to fit.
+    room = shutil.get_terminal_size().lines - below.count("\n") - 2 if redraws else None
+    text = f"{draw_text(scene, redraws and not os.environ.get('NO_COLOR'), room)}\n{without_controls(below)}"
     _write(_HOME + text.replace("\n", _CLEAR_LINE_END + "\n") + _CLEAR_BELOW if redraws else text)
 
 

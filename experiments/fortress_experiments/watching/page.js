@@ -51,8 +51,8 @@ function keepRoom(element, contents, fill, most = Infinity) {
   for (const trial of trials) trial.remove();
 }
 
-function place(element, x, y, narrow = false) {
-  setVariables(element, { x, y: y - data.table.top, width: narrow ? data.card.narrowWidth : data.card.width });
+function place(element, x, y, width = data.card.width) {
+  setVariables(element, { x, y: y - data.table.top, width });
 }
 
 function setSprite(element, index) {
@@ -94,10 +94,10 @@ function showCards(slides) {
   // A step back undoes the next step's move, so that is the card in the air.
   const flying = slides < 0 ? line[step + 1].moved : now.moved;
   table.classList.toggle("sliding", slides !== 0);
-  for (const [card, [x, y, narrow]] of spots) {
+  for (const [card, [x, y, face]] of spots) {
     const element = cards[card];
-    place(element, x, y, narrow);
-    setSprite(element, card + (narrow ? data.sheet.firstNarrow : 0));
+    place(element, x, y, data.faceWidths[face]);
+    setSprite(element, face * cards.length + card);
     element.classList.toggle("buried", String(spots.get(card + 2)) === String(spots.get(card)));
     element.style.zIndex = slides && flying.includes(card) ? IN_FLIGHT : y;
     if (now.moved.includes(card)) element.dataset.tone = now.moveTone;

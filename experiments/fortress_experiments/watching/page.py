@@ -5,14 +5,15 @@ import hashlib
 import html
 import io
 import json
-from functools import cache
+import math
+from functools import lru_cache
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 from PIL import Image
 
-from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT, card_name
+from fortress_env.cards import CARD_COUNT, RANK_COUNT, card_name
 from fortress_env.render import layout, theme
 from fortress_env.render.faces import MARGIN, card_sheet, slot_sheet
 from fortress_env.render.image import slots
@@ -22,9 +23,6 @@ from fortress_experiments.watching.playback import SPEEDS, Playback, seconds_on,
 from fortress_experiments.watching.review import rescue_summary, summary
 from fortress_experiments.watching.storyboard import Storyboard
 
-# The sheet has the cards, the four foundations, the plain slot, then narrow cards.
-_PLAIN_SLOT = CARD_COUNT + SUIT_COUNT
-_FIRST_NARROW = CARD_COUNT + RANK_COUNT
 _TABLE_PADDING, _PLAQUE_ROOM = 14, 96
 
 
@@ -39,22 +37,24 @@ def make_page(playback: Playback) -> str:
     }
     plaques_end = max(_plaque_y(story.scenes[-1]) for story in stories) + _PLAQUE_ROOM // 2
     lowest = max(plaques_end, *(spot.y + layout.CARD_HEIGHT for spot in spots))
-    sheet, rows = _sprite_sheet(any(spot.narrow for spot in spots))
+    faces = tuple(sorted({spot.face for spot in spots}))
+    marks = tuple(sorted({mark for _, mark in slots(game)}))
+    width = layout.usual_face(game).width
+    sheet, rows = _sprite_sheet(faces, marks, width)
     data = {
         "table": {"width": layout.WIDTH, "top": layout.BAR_HEIGHT, "bottom": lowest + _TABLE_PADDING},
-        "card": {
-            "width": layout.CARD_WIDTH,
-            "narrowWidth": layout.NARROW_WIDTH,
-            "height": layout.CARD_HEIGHT,
-        },
-        "sheet": {"columns": RANK_COUNT, "rows": rows, "margin": MARGIN, "firstNarrow": _FIRST_NARROW},
+        "card": {"width": width, "height": layout.CARD_HEIGHT},
+        "faceWidths": [face.width for face in faces],
+        "sheet": {"columns": RANK_COUNT, "rows": rows, "margin": MARGIN},
         "names": [card_name(card) for card in range(CARD_COUNT)],
-        "slots": [
-            [_PLAIN_SLOT if suit is None else CARD_COUNT + suit, *spot[:2]] for spot, suit in slots(game)
-        ],
+        "slots": [[len(faces) * CARD_COUNT + marks.index(mark), *spot[:2]] for spot, mark in slots(game)],
         "labels": [[label, *spot[:2]] for label, spot in layout.pile_labels(game)],
         "lines": [
-            {"title": story.scenes[0].title, "summary": _summary(story, played), "steps": _steps(story)}
+            {
+                "title": story.scenes[0].heading[0],
+                "summary": _summary(story, played),
+                "steps": _steps(story, faces),
+            }
             for story in stories
         ],
         "losingMove": played.review.losing_move,
@@ -64,7 +64,8 @@ def make_page(playback: Playback) -> str:
     }
     script, sprites = _asset("page.js"), f".sprite {{ background-image: url({sheet}); }}"
     return Template(_asset("page.html")).substitute(
-        title=html.escape(played.scenes[0].title),
+        title=html.escape(played.scenes[0].heading[0]),
+        rules=html.escape(played.scenes[0].heading[1]),
         summary=html.escape(_summary(played, played)),
         style=f":root {{ {_colour_variables()} }}\n{sprites}\n{_asset('page.css')}",
         # With no "<" in it, nothing in the data can end its element.
@@ -95,14 +96,14 @@ def _summary(story: Storyboard, played: Storyboard) -> str:
     return rescue_summary(story.recording, played.recording.player, played.review.last_winnable or 0)
 
 
-def _steps(story: Storyboard) -> list[dict[str, Any]]:
-    """The steps. Each lists only the cards whose place has changed, as [card, x, y, narrow]."""
+def _steps(story: Storyboard, faces: tuple[layout.Face, ...]) -> list[dict[str, Any]]:
+    """The steps. Each lists only the cards whose place has changed, as [card, x, y, face]."""
     steps: list[dict[str, Any]] = []
     before: dict[int, layout.Spot] = {}
     for step, scene in enumerate(story.scenes):
         spots = layout.card_spots(scene.position)
         changed = [
-            [card, spot.x, spot.y, int(spot.narrow)]
+            [card, spot.x, spot.y, faces.index(spot.face)]
             for card, spot in spots.items()
             if before.get(card) != spot
         ]
@@ -141,21 +142,21 @@ def _remarks(scene: Scene) -> dict[str, Any]:
         "moved": sorted(move.cards) if move else [],
         "illegal": bool(move and move.illegal),
         "moveTone": scene.move_tone,
-        "left": left,
+        "left": left and [left.x, left.y, left.width],
     }
 
 
-@cache
-def _sprite_sheet(with_narrow: bool) -> tuple[str, int]:
-    """The cards at twice their size, for sharp screens, as a data address; and how many rows they fill."""
-    sprites = dict(
-        enumerate([*map(card_sheet, range(CARD_COUNT)), *map(slot_sheet, [*range(SUIT_COUNT), None])])
-    )
-    if with_narrow:
-        sprites |= {_FIRST_NARROW + card: card_sheet(card, narrow=True) for card in range(CARD_COUNT)}
-    (width, height), rows = (side // 2 for side in sprites[0].size), max(sprites) // RANK_COUNT + 1
+@lru_cache(maxsize=16)
+def _sprite_sheet(faces: tuple[layout.Face, ...], marks: tuple[str, ...], slot_width: int) -> tuple[str, int]:
+    """A pack in each face and then the slots, as a data address; and how many rows they fill.
+
+    They are at twice their size, for sharp screens.
+    """
+    sprites = [card_sheet(card, face) for face in faces for card in range(CARD_COUNT)]
+    sprites += [slot_sheet(mark, slot_width) for mark in marks]
+    (width, height), rows = (side // 2 for side in sprites[-1].size), math.ceil(len(sprites) / RANK_COUNT)
     sheet = Image.new("RGBA", (width * RANK_COUNT, height * rows))
-    for index, sprite in sprites.items():
+    for index, sprite in enumerate(sprites):
         sheet.paste(sprite.reduce(2), (index % RANK_COUNT * width, index // RANK_COUNT * height))
     encoded = io.BytesIO()
     sheet.save(encoded, "WEBP", lossless=True, method=2)

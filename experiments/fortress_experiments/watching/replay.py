@@ -152,7 +152,7 @@ def load_replay(
 ) -> Replay:
     """The first episode that fits, from a file that `evaluate` or `solve` wrote. Lines count from 1."""
     wanted = {
-        "game": None if game is None else get_game(game).name,
+        "game": None if game is None else get_game(game),
         "deal": None if deal is None else check_deal(deal),
         "seed": None if seed is None else check_seed(seed),
         "agent": agent,

@@ -6,7 +6,7 @@ from typing import Any
 from fortress_env.boards import parse_board
 from fortress_env.deals import check_deal, deal
 from fortress_env.errors import FortressError
-from fortress_env.games import STEP_LIMIT, get_game
+from fortress_env.games import STEP_LIMIT, Game, get_game
 from fortress_env.terminal import printable
 from fortress_experiments.jobs.results_file import Line, read_lines
 from fortress_experiments.watching.recording import Recording
@@ -18,15 +18,24 @@ def find_recording(path: Path, number: int | None, wanted: dict[str, Any]) -> Re
     for count, line in enumerate(read_lines(path), 1):
         # A line from `solve` has a verdict where one from `evaluate` has an outcome.
         values = {"agent": "solver", "outcome": line.get("verdict")} | line
-        if number in (None, count) and all(values.get(key) == value for key, value in wanted.items()):
+        if number in (None, count) and all(_fits(values.get(key), value) for key, value in wanted.items()):
             try:
                 return _read_recording(values)
             except FortressError as error:
                 raise FortressError(f"{path}, line {count}: {error}") from None
-    asked = ([] if number is None else [f"line {number}"]) + [f"{key} {wanted[key]}" for key in wanted]
+    asked = [] if number is None else [f"line {number}"]
+    asked += [f"{key} {value.name if isinstance(value, Game) else value}" for key, value in wanted.items()]
     if not count:
         raise FortressError(f"{path} is empty")
     raise FortressError(f"{path} has no episode with {' and '.join(asked)} (its lines are 1 to {count:,})")
+
+
+def _fits(value: Any, wanted: Any) -> bool:
+    """A game has many texts."""
+    try:
+        return (get_game(value) if isinstance(wanted, Game) else value) == wanted
+    except FortressError:
+        return False
 
 
 def _read_recording(line: Line) -> Recording:
