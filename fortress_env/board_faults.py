@@ -52,7 +52,7 @@ def why_unsettled(lines: list[Line], game: Game, unwritten_cells: int, hint: str
         )
     choice = f"If they are rows, {_SETTLE_ROWS}. If they are columns, {_SETTLE_COLUMNS}"
     rows = next(possible_rows(filled, game, unwritten_cells), None)
-    if rows and rows != filled:
+    if (rows and rows != filled) or (unwritten_cells and game.dealt_cells):
         choice += ". Label any line of cells 'Freecells:', and of foundations 'Foundations:'"
     if as_columns(lines, game) is not None:
         return f"the lines fit both columns and the rows of a screen. {choice}"

@@ -94,14 +94,15 @@ def move_between(before: Position, action: int, after: Position) -> Move:
     if cards:
         return Move(describe_action(before, action), source, cards)
     reason = why_illegal(before, action)
-    return Move(f"illegal: {reason}", illegal=True) if reason else Move(describe_action(before, action))
+    return Move(f"illegal: {reason}", illegal=True) if reason else move_into(after, action)
 
 
 def move_into(after: Position, action: int) -> Move:
     """As much of a legal move as can be told without the position before it."""
     source, target = after.game.split(action)
     if action == after.game.concede:
-        return Move("concede")
+        # A game that is won as it is dealt has no other action to end it.
+        return Move("no card is left to move" if after.cards_up == CARD_COUNT else "concede")
     landed = () if source == target else after.piles[target][-1:]
     return Move(_route(after.game, source, target), source, frozenset(landed))
 

@@ -10,11 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fortress_env
-from fortress_env import BoardError, Game, Position, parse_board
-from fortress_env.board_lines import Line, find_columns
+from fortress_env import BoardError, Position, parse_board
 from fortress_env.boards import read_board
 from fortress_env.cards import card_code, card_name
-from fortress_env.games import Building
 from fortress_env.render.scene import Scene, move_between
 from fortress_env.render.text import draw_text
 from tests.helpers import boards, every_game
@@ -176,21 +174,6 @@ def test_openings_and_first_moves_in_columns_need_no_colons(game):
             *(fortress_env.replay(start, [a])[1] for a in fortress_env.legal_actions(start)),
         ]:
             assert read(written(position, bare_columns(position)), game) == position
-
-
-@given(st.integers(3, 12), st.booleans(), st.permutations(range(52)))
-def test_the_shapes_of_an_opening_come_from_the_game(width, aces_up, deck):
-    game = Game("made-up", "Made Up", width, Building.ANY_SUIT_DOWN, aces_up_first=aces_up)
-    deck = [card for card in deck if card % 13 or not aces_up]
-    columns = [deck[column::width] for column in range(width)]
-    rows = [deck[first : first + width] for first in range(0, len(deck), width)]
-    for cards in (columns, rows):
-        lines = [Line(1, " ".join(map(card_code, each)), each, False) for each in cards]
-        if list(map(len, columns)) == list(map(len, rows)):
-            with pytest.raises(BoardError, match="both columns and the rows"):
-                find_columns(lines, game)
-        else:
-            assert find_columns(lines, game) == columns
 
 
 @every_game

@@ -1,4 +1,11 @@
+import io
+import re
+
+import pytest
+
 import fortress_env
+from fortress_experiments.playing.play_terminal import play_in_terminal
+from fortress_experiments.playing.session import Session
 from tests.helpers import fortress
 from tests.screens import in_a_terminal
 from tests.watching.episodes import WIN
@@ -45,3 +52,24 @@ def test_in_a_real_terminal_the_end_is_announced():
         type_until("10 4\n", "No move left")
         type_until("q\n", "\n")
         assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize(
+    "game",
+    ["fortress-4x4", "bastion:ranks=5", "freecell:columns=3,cells=9,dealt_cells=4,empty=kings,ranks=5"],
+)
+def test_typing_what_the_hints_say_wins_under_other_rules(game, monkeypatch, capsys):
+    deal, shown = int(fortress_env.solve_many(range(1, 20), game).winnable.argmax()) + 1, []
+
+    def answer(prompt):
+        shown.append(capsys.readouterr().out)
+        hint = re.search("Hint: (.*)", shown[-1])
+        return "quit" if "Won!" in shown[-1] or len(shown) > 500 else hint[1] if hint else "h"
+
+    monkeypatch.setattr("builtins.input", answer)
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    with Session(fortress_env.get_game(game), deal) as session:
+        play_in_terminal(session)
+    assert session.ending == "won"
+    assert session.game.in_words() in " ".join(shown[0].split())
+    assert ("'c1 3'" in shown[0], "'kh e'" in shown[0]) == (session.game.cells > 0, "kings" in game)

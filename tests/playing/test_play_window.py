@@ -10,9 +10,9 @@ from fortress_env.render import layout
 from fortress_experiments.playing import advice
 from fortress_experiments.playing.play_window import PlayWindow
 from fortress_experiments.playing.session import Session
-from tests.helpers import every_game
+from tests.reference import GAME_NAMES
 from tests.screens import User, unseen_display
-from tests.watching.episodes import LOSS, WIN
+from tests.watching.episodes import LOSS, WIN, WON_AS_DEALT
 
 
 class Player(User):
@@ -46,11 +46,18 @@ class Player(User):
 def start():
     with unseen_display(), ExitStack() as stack:
         yield lambda deal=2, game="fortress": Player(
-            stack.enter_context(Session(fortress_env.GAMES[game], deal))
+            stack.enter_context(Session(fortress_env.get_game(game), deal))
         )
 
 
-@every_game
+@pytest.mark.parametrize(
+    "game",
+    [
+        *GAME_NAMES,
+        "fortress:columns=12,ranks=5",
+        "freecell:columns=3,cells=9,dealt_cells=4,empty=kings,ranks=5",
+    ],
+)
 def test_a_game_is_won_by_dragging_and_clicking(start, game):
     deal = int(fortress_env.solve_many(range(1, 9), game).winnable.argmax()) + 1
     player, win = start(deal, game), fortress_env.solve(deal, game).actions
@@ -185,3 +192,32 @@ def test_play_goes_on_while_the_solver_thinks_and_its_late_answer_is_dropped(sta
     release.set()
     assert player.ask("w").startswith("This can still be won")
     assert player.session.hint is None
+
+
+def test_cells_and_kings_refuse_with_their_reasons(start):
+    player = start(1, "forecell:columns=6,cells=6,dealt_cells=6,ranks=3")
+    game = player.session.game
+    player.make([game.action(0, 6)])
+    assert player.reads().startswith("cell 1 already holds")
+    position = player.session.position
+    source, *_ = (
+        pile
+        for pile, cards in enumerate(position.columns)
+        if game.action(pile) in fortress_env.legal_actions(position)
+    )
+    other = next(pile for pile, cards in enumerate(position.piles) if pile != source and cards[-1] % 13 < 12)
+    player.make([game.action(source), game.action(other, source)])
+    assert player.reads().endswith("an empty column takes only a king")
+    assert len(player.session.actions) == 1
+
+
+def test_a_new_deal_under_hopeless_rules_says_why_and_keeps_the_game(start):
+    player = start(1, "fortress:columns=5,empty=kings,building=suit-down")
+    assert player.ask("n").startswith("This game is too seldom winnable")
+    assert player.session.deal == 1
+
+
+def test_a_game_that_is_won_as_it_is_dealt(start):
+    player = start(*WON_AS_DEALT)
+    assert player.window.scene().ending == "won"
+    assert player.ask("h") == player.ask("w") == "Won!"

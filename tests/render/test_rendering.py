@@ -36,9 +36,9 @@ def last_picture(mode, actions, deal=2, every_step=True, **options):
 
 def read_card(frame, spot):
     """The card whose corner strip is what the frame shows at this spot."""
-    rows = 14 if spot.narrow else 20
+    rows = 12 if spot.face.small_print else 20
     seen = frame[spot.y + 2 : spot.y + rows, spot.x + 4 : spot.x + spot.width - 4].astype(int)
-    strips = np.array([card_sprite(card, spot.narrow) for card in range(52)])
+    strips = np.array([card_sprite(card, spot.face) for card in range(52)])
     strips = strips[:, MARGIN + 2 : MARGIN + rows, MARGIN + 4 : MARGIN + spot.width - 4, :3]
     errors = np.abs(strips - seen).mean(axis=(1, 2, 3))
     return errors.argmin() if errors.min() < 10 else None

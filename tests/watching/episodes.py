@@ -6,6 +6,7 @@ import fortress_env
 from fortress_agents.protocol import GIVE_UP, Candidate
 
 WIN = fortress_env.solve(2).actions
+WON_AS_DEALT = 590, "citadel:columns=3,ranks=3"
 
 
 def _loss():

@@ -276,3 +276,23 @@ def test_two_replays_in_a_notebook_keep_apart(visit):
     assert words(first, "#progress").startswith("move 2 of")
     assert words(second, "#progress").startswith("move 0 of")
     assert words(second, "h1").endswith(MARKUP)
+
+
+@both_widths
+@pytest.mark.parametrize(
+    "game",
+    [
+        "fortress:columns=12,empty=kings",
+        "citadel:columns=3,cells=9,dealt_cells=8,building=other-colour-down,empty=kings,ranks=13",
+        "freecell:columns=3,cells=2",
+    ],
+)
+def test_the_extremes_of_the_rules(visit, game, size):
+    replay = watch(Scripted(fortress_env.legal_actions(fortress_env.deal(1, game))[:1]), 1, game=game)
+    page = visit(replay.html(), size)
+    page.keyboard.press("End")
+    assert_shows(page, replay.recording.positions[-1])
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+    assert all(rule in words(page, "header") for rule in game.split(":")[1].split(","))
+    controls = page.locator("#controls").bounding_box()
+    assert controls["y"] + controls["height"] <= size[1]

@@ -8,12 +8,13 @@ import fortress_env
 from fortress_env import Budget, FortressError, IllegalActionError, Verdict
 from fortress_env.render.image import draw_image
 from fortress_experiments import evaluate
+from fortress_experiments.screens import picking
 from fortress_experiments.watching import gif, load_replay, replay_actions, watch
 from fortress_experiments.watching import replay as replay_module
 from fortress_experiments.watching.choices import choice_at
 from fortress_experiments.watching.review import review
 from tests.helpers import every_game, make, random_legal, read_jsonl
-from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, Choosing, Scripted
+from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, WON_AS_DEALT, Choosing, Scripted
 
 
 @pytest.fixture(scope="module")
@@ -74,12 +75,12 @@ def test_a_line_is_chosen_by_what_it_holds(results):
     ("line", "cause"),
     [
         ({"deal": 1}, "a game and a list"),
-        ({"game": ["x"], "deal": 1, "actions": []}, "unknown game"),
+        ({"game": ["x"], "deal": 1, "actions": []}, "a game is a text"),
         ({"game": "fortress", "deal": None, "actions": []}, "a deal or a board"),
         ({"game": "fortress", "deal": None, "board": 7, "actions": []}, "a board is text"),
         ({"game": "fortress", "deal": 1.5, "actions": []}, "a deal is a number"),
-        ({"game": "fortress", "deal": 1, "actions": [101]}, "an action is a number"),
-        ({"game": "fortress", "deal": 1, "actions": ["7"]}, "an action is a number"),
+        ({"game": "fortress", "deal": 1, "actions": [101]}, "an action is a whole number"),
+        ({"game": "fortress", "deal": 1, "actions": ["7"]}, "an action is a whole number"),
         ({"game": "fortress", "deal": 2, "actions": [2], "outcome": "won"}, "no win: action 2 at index 0"),
         (
             {"game": "fortress", "deal": 2, "actions": WIN[:1], "verdict": "winnable"},
@@ -229,3 +230,38 @@ def test_an_earlier_file_is_kept_even_when_writing_fails(tmp_path, monkeypatch):
     replay.save(path)
     assert (tmp_path / "out.gif.1.bak").read_text() == "precious"
     assert len(gif_frames(path)) == 1
+
+
+def test_games_in_a_file_are_matched_by_their_rules(tmp_path):
+    texts = [
+        None,
+        "no such game",
+        "freecell",
+        "Fortress: cells=2, dealt_cells=2",
+        "fortress:ranks=5,columns=4",
+    ]
+    lines = [json.dumps({"game": text, "deal": deal, "actions": []}) for deal, text in enumerate(texts)]
+    (tmp_path / "saved").write_text("\n".join(lines))
+    for deal, game in enumerate(
+        ["bakers-game:building=other-colour-down", "bastion", "fortress-4x4:ranks=5"], 2
+    ):
+        assert load_replay(tmp_path / "saved", game=game).recording.start == fortress_env.deal(deal, game)
+    with pytest.raises(FortressError, match="no episode with game ten-by-one "):
+        load_replay(tmp_path / "saved", game="fortress:cells=1")
+
+
+def test_no_deal_is_sought_under_rules_that_almost_never_win():
+    with pytest.raises(FortressError, match="too seldom winnable"):
+        watch("solver", game="fortress:columns=5,empty=kings,building=suit-down")
+
+
+def test_a_deal_that_is_won_as_it_is_dealt_is_shown_but_not_picked(tmp_path, monkeypatch):
+    deal, game = WON_AS_DEALT
+    replay = watch("solver", deal, game=game)
+    assert str(replay).endswith("Won from the start.")
+    assert "concede" not in replay.html()
+    replay.save(tmp_path / "won.gif")
+    assert Image.open(tmp_path / "won.gif").size == (896, 672)
+    monkeypatch.setattr(picking, "_NUMBERS", [deal])
+    with pytest.raises(FortressError, match="no deal"):
+        watch("solver", game=game)

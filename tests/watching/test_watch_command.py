@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import fortress_env
+from fortress_experiments.cli.watch import watch
 from tests.helpers import fortress
 from tests.screens import NO_DISPLAY, in_a_terminal
 from tests.watching.episodes import WIN
@@ -84,3 +85,14 @@ def test_errors_are_one_line(arguments, cause, tmp_path):
     result = fortress("watch", *arguments.split(), cwd=tmp_path)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr
+
+
+def test_the_solver_plays_where_no_policy_is_shipped_unless_that_was_asked_for(capsys):
+    pytest.importorskip("torch")
+    game = "fortress:ranks=3,columns=5,cells=1"
+    watch(game=game, terminal=True)
+    shown = capsys.readouterr()
+    assert "the solver plays, not the policy" in shown.err
+    assert "· solver: Won in" in shown.out
+    with pytest.raises(fortress_env.FortressError, match=re.escape(fortress_env.get_game(game).name)):
+        watch(agent="policy", deal="1", game=game, terminal=True)

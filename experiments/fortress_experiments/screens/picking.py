@@ -17,7 +17,7 @@ def winnable_deal(game: Game) -> int:
     for number in (chance.choice(_NUMBERS) for _ in _NUMBERS):
         if solve(number, game, budget=_QUICK).actions:  # a deal that is won as it is dealt has none
             return number
-    raise FortressError(f"the solver won none of {len(_NUMBERS):,} deals of {game.title}")
+    raise FortressError(f"the solver found no deal of {game.title} that play can win")
 
 
 def announce_winnable_deal(game: Game) -> int:

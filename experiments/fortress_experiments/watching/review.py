@@ -68,7 +68,7 @@ def summary(recording: Recording, reviewed: Review) -> str:
     illegal, up = len(recording.illegal), recording.positions[-1].cards_up
     moves = moves_in_words(len(recording.actions)) + (f", {illegal} of them illegal" if illegal else "")
     if recording.ending == "won":
-        return f"Won in {moves}."
+        return "Won from the start." if recording.start.cards_up == CARD_COUNT else f"Won in {moves}."
     ended = f"{up} of {CARD_COUNT} cards up after {moves}."
     if reviewed.losing_move:
         return f"{ended} Move {reviewed.losing_move} lost the game."
