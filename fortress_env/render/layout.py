@@ -6,7 +6,6 @@ from typing import NamedTuple
 from fortress_env.board_shapes import dealt_columns
 from fortress_env.cards import RANK_COUNT, SUIT_COUNT
 from fortress_env.games import Game
-from fortress_env.notation import pile_name
 from fortress_env.position import Position
 
 WIDTH, HEIGHT = 896, 672  # multiples of 16, which every video codec takes as they are
@@ -87,9 +86,12 @@ def pile_spot(game: Game, pile: int) -> Spot:
 
 def pile_labels(game: Game) -> list[tuple[str, Spot]]:
     """What moves call the piles, each with the left end of the line through its middle."""
-    columns = [(str(pile + 1), pile_spot(game, pile)._replace(y=NUMBERS_Y)) for pile in range(game.columns)]
-    cells = range(game.columns, game.piles)
-    return columns + [(pile_name(game, c), pile_spot(game, c)._replace(y=CELL_NAMES_Y)) for c in cells]
+    word = "cell " if usual_face(game).width == CARD_WIDTH else "c"  # on a phone, narrower labels would touch
+    names = [str(column + 1) for column in range(game.columns)] + [
+        f"{word}{c + 1}" for c in range(game.cells)
+    ]
+    heights = [NUMBERS_Y] * game.columns + [CELL_NAMES_Y] * game.cells
+    return [(name, pile_spot(game, pile)._replace(y=heights[pile])) for pile, name in enumerate(names)]
 
 
 @lru_cache(maxsize=256)

@@ -42,7 +42,7 @@ def play_in_terminal(session: Session) -> None:
 
 def _manual(game: Game) -> str:
     to_empty = f"'{'kh' if game.empty is Empty.KINGS else 'qh'} e' (to an empty column)"
-    cells = ", 'qh c' (to a free cell), 'c1 3' (from cell 1)" if game.cells else ""
+    cells = ", 'qh c' (to a cell), 'c1 3' (from cell 1)" if game.cells else ""
     return (
         f"Move: '{example_move(game)}' (card onto card), '1 3' (columns), 'qh f' or 'qh' (foundation),\n"
         f"      {to_empty}{cells}\n{_COMMANDS}\n"

@@ -52,7 +52,7 @@ function keepRoom(element, contents, fill, most = Infinity) {
 }
 
 function place(element, x, y, width = data.card.width) {
-  setVariables(element, { x, y: y - data.table.top, width });
+  setVariables(element, { x: x - data.table.left, y: y - data.table.top, width });
 }
 
 function setSprite(element, index) {

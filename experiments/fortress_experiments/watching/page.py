@@ -23,7 +23,7 @@ from fortress_experiments.watching.playback import SPEEDS, Playback, seconds_on,
 from fortress_experiments.watching.review import rescue_summary, summary
 from fortress_experiments.watching.storyboard import Storyboard
 
-_TABLE_PADDING, _PLAQUE_ROOM = 14, 96
+_TABLE_PADDING, _WIDEST_SIDE, _PLAQUE_ROOM = 14, 45, 96
 
 
 def make_page(playback: Playback) -> str:
@@ -37,12 +37,18 @@ def make_page(playback: Playback) -> str:
     }
     plaques_end = max(_plaque_y(story.scenes[-1]) for story in stories) + _PLAQUE_ROOM // 2
     lowest = max(plaques_end, *(spot.y + layout.CARD_HEIGHT for spot in spots))
+    left = max(0, min(spot.x for spot, _ in slots(game)) - _WIDEST_SIDE)  # so a few columns can fill a phone
     faces = tuple(sorted({spot.face for spot in spots}))
     marks = tuple(sorted({mark for _, mark in slots(game)}))
     width = layout.usual_face(game).width
     sheet, rows = _sprite_sheet(faces, marks, width)
     data = {
-        "table": {"width": layout.WIDTH, "top": layout.BAR_HEIGHT, "bottom": lowest + _TABLE_PADDING},
+        "table": {
+            "left": left,
+            "width": layout.WIDTH - 2 * left,
+            "top": layout.BAR_HEIGHT,
+            "bottom": lowest + _TABLE_PADDING,
+        },
         "card": {"width": width, "height": layout.CARD_HEIGHT},
         "faceWidths": [face.width for face in faces],
         "sheet": {"columns": RANK_COUNT, "rows": rows, "margin": MARGIN},
