@@ -12,6 +12,8 @@ from fortress_env.position import Position
 from fortress_env.render.layout import Spot
 from fortress_env.render.theme import Tone
 
+_LONGEST_GAME_TITLE = 29
+
 ENDINGS = {
     "won": "Won!",
     "stuck": "No move left",
@@ -46,6 +48,15 @@ class Scene:
     ending: str | None = None  # a key of `ENDINGS`
     outlines: tuple[tuple[Spot, Tone], ...] = ()
     lifted: tuple[int, Spot] | None = None  # a card in the air, being dragged or sliding
+
+    @property
+    def heading(self) -> tuple[str, str]:
+        """The title, and a second line for a game's changed rules if they would crowd out the rest."""
+        game_title = self.position.game.title
+        if len(game_title) <= _LONGEST_GAME_TITLE:
+            return self.title, ""
+        name, _, rules = game_title.removesuffix(")").partition(" (")
+        return self.title.replace(game_title, name, 1), rules
 
     @property
     def progress(self) -> str:
@@ -83,14 +94,15 @@ def move_between(before: Position, action: int, after: Position) -> Move:
     if cards:
         return Move(describe_action(before, action), source, cards)
     reason = why_illegal(before, action)
-    return Move(f"illegal: {reason}", illegal=True) if reason else Move(describe_action(before, action))
+    return Move(f"illegal: {reason}", illegal=True) if reason else move_into(after, action)
 
 
 def move_into(after: Position, action: int) -> Move:
     """As much of a legal move as can be told without the position before it."""
     source, target = after.game.split(action)
     if action == after.game.concede:
-        return Move("concede")
+        # A game that is won as it is dealt has no other action to end it.
+        return Move("no card is left to move" if after.cards_up == CARD_COUNT else "concede")
     landed = () if source == target else after.piles[target][-1:]
     return Move(_route(after.game, source, target), source, frozenset(landed))
 
