@@ -11,6 +11,7 @@ from fortress_env.board_shapes import (
     Columns,
     dealt_columns,
     dealt_rows,
+    is_mostly_down,
     lengths,
     may_be_an_uneven_deal,
     play_allows_columns,
@@ -116,8 +117,11 @@ def _outweigh(columns: Columns, stretch: list[Line], game: Game) -> bool:
     spaced = len(stretch) >= 2 * len(rows) - 1
     if any(line.is_column or (not line.cards and not spaced) for line in stretch):
         return True
-    # Play cannot have made these rows, and they do not thin out as those of a made-up position would.
-    is_no_taper = is_opening or len(rows[-1]) > _TAPER or may_be_an_uneven_deal(columns, game)
+    if any(None in line.places and len(line.places) == game.columns for line in stretch):
+        return False  # marks pad it to the width of a row
+    # Play cannot have made these rows, and they look more like a game just begun than a made-up position.
+    is_blunt = len(rows[-1]) > _TAPER and is_mostly_down(columns, game)
+    is_no_taper = is_opening or is_blunt or may_be_an_uneven_deal(columns, game)
     return is_no_taper and not play_allows_rows(rows, game)
 
 

@@ -28,10 +28,14 @@ def lengths(lists: list[list[int]]) -> tuple[int, ...]:
     return tuple(map(len, lists))
 
 
+def is_mostly_down(columns: Columns, game: Game) -> bool:
+    return 3 * sum(lengths(columns)) > 2 * _cards_dealt(game)
+
+
 def may_be_an_uneven_deal(columns: Columns, game: Game) -> bool:
     """Where cards go up during the deal, an opening has no one shape; but most of them stay down."""
     within = all(len(cards) <= size for cards, size in zip(columns, dealt_columns(game), strict=True))
-    return game.cards_up_while_dealing and within and 3 * sum(lengths(columns)) > 2 * _cards_dealt(game)
+    return game.cards_up_while_dealing and within and is_mostly_down(columns, game)
 
 
 def play_allows_columns(columns: Columns, game: Game) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import zip_longest
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import fortress_env
@@ -124,8 +124,20 @@ def test_rows_from_play_are_read_as_rows_or_named(game, style):
 @given(data=st.data())
 def test_made_up_rows_are_not_read_as_columns(game, data):
     position = parse_board(data.draw(boards(game)).text(), game)
+    # Such a block of rows can be, letter for letter, the columns of a game just begun.
+    assume(sorted(map(len, position.columns))[-3:] != [position.game.columns] * 3 or position.cards_up > 20)
+    assert_rows_are_not_columns(position)
+
+
+def test_a_square_block_of_rows_late_in_a_game_is_not_read_as_columns():
+    columns = ["AC 5C 7C 8C TD JD QD KS", "2C 4C 6C 9C QC 9D KD KH", "3C TC JC KC 5D 6D 7D 8D", *[""] * 5]
+    text = "Foundations: D-4 H-Q S-Q" + "".join(f"\n: {cards}" for cards in columns)
+    assert_rows_are_not_columns(parse_board(text, "streets-and-alleys"))
+
+
+def assert_rows_are_not_columns(position):
     for style in (ROWS_WITH_GAPS | ROWS_WITHOUT_GAPS).values():
-        got = read(written(position, style(position)), game)
+        got = read(written(position, style(position)), position.game)
         assert isinstance(got, str) or closed(got) == closed(position)
 
 
