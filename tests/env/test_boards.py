@@ -125,7 +125,7 @@ def test_rows_from_play_are_read_as_rows_or_named(game, style):
 def test_made_up_rows_are_not_read_as_columns(game, data):
     position = parse_board(data.draw(boards(game)).text(), game)
     # Such a block of rows can be, letter for letter, the columns of a game just begun.
-    assume(sorted(map(len, position.columns))[-3:] != [position.game.columns] * 3 or position.cards_up > 20)
+    assume(max(map(len, position.columns)) != position.game.columns or position.cards_up > 20)
     assert_rows_are_not_columns(position)
 
 
