@@ -12,8 +12,22 @@ from torch import Tensor
 from fortress_agents.network import Shape
 from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
-from fortress_env.games import BASE_GAMES, get_game
+from fortress_env.games import BASE_GAMES, Game, get_game
 from fortress_env.states import States
+
+
+def _find_game(action_space: spaces.Space[Any], given: Game | str | None) -> Game:
+    named = [get_game(each) for each in (given, getattr(action_space, "game", None)) if each is not None]
+    # How the cards are dealt makes no difference to a policy.
+    if len({(game.columns, game.cells, game.building, game.empty) for game in named}) > 1:
+        raise FortressError(f"policy_kwargs names {named[0].name}, but the environment plays {named[1].name}")
+    for game in named or BASE_GAMES:
+        if action_space == spaces.Discrete(game.action_count):
+            return game
+    raise FortressError(
+        "FortressPolicy needs the observations and actions of a Fortress environment. "
+        "If a wrapper has replaced its action space, give policy_kwargs={'game': ...}"
+    )
 
 
 class FortressPolicy(MaskableActorCriticPolicy):
@@ -27,16 +41,13 @@ class FortressPolicy(MaskableActorCriticPolicy):
         observation_space: spaces.Space[Any],
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
-        game: str | None = None,
+        game: Game | str | None = None,
         shape: Shape = Shape(),
         **keywords: Any,
     ) -> None:
-        game = game or getattr(action_space, "game", None)
-        candidates = BASE_GAMES if game is None else [get_game(game)]
-        fitting = [each for each in candidates if action_space == spaces.Discrete(each.action_count)]
-        if not fitting or isinstance(observation_space, spaces.Dict):
+        if isinstance(observation_space, spaces.Dict):
             raise FortressError("FortressPolicy needs the observations and actions of a Fortress environment")
-        self.game, self.shape = fitting[0], shape
+        self.game, self.shape = _find_game(action_space, game), shape
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:

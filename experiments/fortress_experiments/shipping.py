@@ -3,6 +3,7 @@
 Makes each finished run the network that ships for its game, with the commands that lead to it.
 """
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ _FLAGS = ("game", "seed", "minutes", "steps", "init")
 def _command(record: dict[str, Any], number: int) -> str:
     config, defaults = record["config"], default_config(record["trainer"], record["game"])
     words = [f"fortress train {record['trainer']} --out runs/{number}"]
-    words += [f"--{name} {config[name]}" for name in _FLAGS if config[name] is not None]
+    words += [f"--{name} {shlex.quote(str(config[name]))}" for name in _FLAGS if config[name] is not None]
     words += [
         f"--set {name}={str(value).lower()}"
         for name, value in config.items()

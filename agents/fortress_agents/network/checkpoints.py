@@ -20,6 +20,7 @@ import torch
 from safetensors import SafetensorError
 
 from fortress_agents.network import Shape
+from fortress_agents.network.encoding import link_count
 from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
 from fortress_env.files import write_file
@@ -118,14 +119,42 @@ def read_tensors(folder: Path, record: dict[str, Any], role: str) -> Tensors:
         ) from error
 
 
+def stored_game(folder: Path, record: dict[str, Any]) -> Game:
+    """Compare this, not the stored text: a game may have gained a name since the run was saved."""
+    try:
+        return get_game(record.get("game", ""))
+    except FortressError as error:
+        raise FortressError(f"cannot read the game in {folder / RECORD_NAME}: {error}") from None
+
+
+def _weights_home() -> Path:
+    return Path(str(resources.files("fortress_agents") / "weights"))
+
+
 def shipped_folder(game: Game) -> Path:
-    return Path(str(resources.files("fortress_agents") / "weights" / game.name))
+    return _weights_home() / game.name.replace(":", ",")  # Windows allows no colon in a file's name
+
+
+def has_shipped_network(game: Game) -> bool:
+    return (shipped_folder(game) / RECORD_NAME).is_file()
+
+
+def _no_shipped_network(game: Game) -> FortressError:
+    folders = sorted(path.parent for path in _weights_home().glob(f"*/{RECORD_NAME}"))
+    names = ", ".join(stored_game(folder, read_record(folder)).name for folder in folders)
+    return FortressError(
+        f"no network ships for {game.name}, only for {names}. Train one with "
+        f"'fortress train imitation --game {game.name} --out DIR', then give DIR for policy, "
+        "or search:DIR for search"
+    )
 
 
 def find_folder(source: Path | str, game: Game | str | None) -> Path:
     """The text "policy" stands for the shipped run of the game. Anything else is a path."""
     if source == "policy":
-        return shipped_folder(get_game("fortress" if game is None else game))
+        if not has_shipped_network(game := get_game("fortress" if game is None else game)):
+            raise _no_shipped_network(game)
+        return shipped_folder(game)
     if not isinstance(source, str | os.PathLike) or (isinstance(source, str) and not os.path.isdir(source)):
         raise FortressError(f"unknown network {source!r:.200}: give 'policy' or a trained run's folder")
     return Path(source)
@@ -135,10 +164,14 @@ def load(source: Path | str, game: Game | str | None = None, transfer: bool = Fa
     """`game` is by default the run's own. `transfer` accepts a run of another one."""
     folder = find_folder(source, game)
     record, tensors = _read_weights(folder)
-    game = get_game(record.get("game", "") if game is None else game)
-    if record.get("game") != game.name and not transfer:
+    own = stored_game(folder, record)
+    game = own if game is None else get_game(game)
+    if own != game and not transfer:
+        raise FortressError(f"{folder} was trained on {own.name}, not on {game.name}: see --game")
+    if link_count(own) != link_count(game):
         raise FortressError(
-            f"{folder} was trained on {record.get('game')!s:.40}, not on {game.name}: see --game"
+            f"the weights in {folder} do not fit the network for {game.name}: "
+            f"only one of {own.name} and {game.name} builds by suit"
         )
     try:
         shape = Shape(**record["shape"])

@@ -75,7 +75,7 @@ class RunConfig:
     device: str = "cpu"
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # the network is too small to gain much from more
     init: Annotated[str, Field(min_length=1)] | None = None  # a run's folder to start from, or "policy"
-    transfer: bool = False  # `init` may be of another game that builds down
+    transfer: bool = False  # `init` may be of another game, if both or neither build by suit
     # These three are ignored with `init`. A layer norm leaves nothing of fewer than three numbers.
     width: Annotated[Count, Field(ge=3)] = Shape.width
     hidden: Count = Shape.hidden
@@ -86,4 +86,4 @@ class RunConfig:
     checkpoint_seconds: NonNegative = 60.0  # each checkpoint comes with a validation
 
     def __post_init__(self) -> None:
-        get_game(self.game)
+        object.__setattr__(self, "game", get_game(self.game).name)  # one text for each game

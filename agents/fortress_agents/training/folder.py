@@ -38,10 +38,11 @@ def stored_run(folder: Path, trainer: str) -> Record:
 
 def resumable_run(folder: Path, trainer: str, config: RunConfig) -> Record:
     record = stored_run(folder, trainer)
+    started_with = record["config"] | {"game": checkpoints.stored_game(folder, record).name}
     for name, value in asdict(config).items():
-        stored = record["config"].get(name, value)
+        stored = started_with.get(name, value)
         if name not in _MAY_CHANGE_ON_RESUME and stored != value:
-            raise FortressError(f"{folder} was started with {name}={stored!r:.60}, not {value!r:.60}")
+            raise FortressError(f"{folder} was started with {name}={stored!r:.99}, not {value!r:.99}")
     if record["finished"]:
         raise FortressError(f"{folder} is finished: to train on, pass it as --init with another --out")
     return record

@@ -25,7 +25,7 @@ from fortress_agents.training.config import (
 from fortress_agents.training.labels import LabelConfig, Labelled, label
 from fortress_agents.training.run import Run, open_run
 from fortress_env.errors import FortressError
-from fortress_env.games import Building
+from fortress_env.games import Game
 from fortress_env.states import States
 from fortress_env.vector import FortressVectorEnv
 
@@ -53,8 +53,7 @@ class ImitationConfig(RunConfig, LabelConfig):
             raise FortressError(f"games_per_update * tables should be at most {MOST_AT_ONCE:,}")
 
 
-# The other four games have many more choices to label, and few that lose.
-_BUILDING_DOWN = {
+_MANY_CHOICES = {
     "games_per_update": 128,
     "tables": 16,
     "replayed": 112,
@@ -64,27 +63,30 @@ _BUILDING_DOWN = {
     "skip_easy": 0.0,
     "validation_deals": 100,
 }
-DEFAULTS_BY_BUILDING: dict[Building, dict[str, Any]] = {
-    Building.ANY_SUIT_DOWN: {
-        **_BUILDING_DOWN,
-        "easy_share": 0.2,
-        "skip_open": 0.02,
-        "length_weight": 0.1,
-        "effort_weight": 2.0,
-        "delay_weight": 3.0,
-        "direction_weight": 0.25,
-    },
-    # No weight on delay: with cells, any card can be lifted at once, and doing so is seldom progress.
-    Building.OTHER_COLOUR_DOWN: {
-        **_BUILDING_DOWN,
-        "easy_share": 0.6,
-        "skip_open": 0.005,
-        "label_positions": 1000,
-        "length_weight": 0.2,
-        "effort_weight": 3.0,
-        "direction_weight": 1.0,
-    },
+_WITH_ALIKE_CARDS = _MANY_CHOICES | {
+    "easy_share": 0.2,
+    "skip_open": 0.02,
+    "length_weight": 0.1,
+    "effort_weight": 2.0,
+    "delay_weight": 3.0,
+    "direction_weight": 0.25,
 }
+# No weight on delay: with cells, any card can be lifted at once, and doing so is seldom progress.
+_WITH_CELLS = _MANY_CHOICES | {
+    "easy_share": 0.6,
+    "skip_open": 0.005,
+    "label_positions": 1000,
+    "length_weight": 0.2,
+    "effort_weight": 3.0,
+    "direction_weight": 1.0,
+}
+
+
+def defaults_for(game: Game) -> dict[str, Any]:
+    """Cells, or several cards to build on, give many more choices to label, and few that lose."""
+    if game.cells:
+        return _WITH_CELLS
+    return _WITH_ALIKE_CARDS if game.building.has_alike_cards else {}
 
 
 def train(config: ImitationConfig, folder: Path | str, resume: bool = False, overwrite: bool = False) -> Run:

@@ -37,7 +37,7 @@ def train(
 
 def default_config(trainer: str, game: Game | str) -> dict[str, Any]:
     game = get_game(game)
-    changes = imitation.DEFAULTS_BY_BUILDING.get(game.building, {}) if trainer == "imitation" else {}
+    changes = imitation.defaults_for(game) if trainer == "imitation" else {}
     return asdict(_find_trainer(trainer)[0](game=game, **changes))
 
 

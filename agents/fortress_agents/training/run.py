@@ -26,6 +26,7 @@ from fortress_agents.training.seeds import first_stream_seed, validation_deals
 from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
 from fortress_env.games import get_game
+from fortress_env.solver import check_often_winnable
 
 _WARM_UP = 0.01  # of the budget
 _MOST_PARAMETERS = 100_000_000  # keeps a checkpoint's files small enough to be read back
@@ -39,6 +40,7 @@ def open_run(
     folder, device = Path(folder), _check_device(config.device)
     if resume and overwrite:
         raise FortressError("pass --resume or --overwrite, not both")
+    check_often_winnable(get_game(config.game))  # validation needs such deals, whatever the trainer plays
     with process_state.borrowed(device, config.threads), Interrupts() as interrupts:
         process_state.seed_torch(config.seed % 2**63, device)
         start = None if resume else _fresh_start(trainer, config)  # a bad `init` leaves no folder behind

@@ -7,20 +7,20 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
+from itertools import cycle, islice
 from types import SimpleNamespace
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from fortress_env.games import GAMES, Game
+from fortress_env.games import BASE_GAMES, Game
 from fortress_env.options import ALL_ASSISTS, ASSISTS
-from fortress_env.solver import solve_many
 from fortress_env.wrappers import mask_in_observation
 from fortress_experiments.benchmarks.timing import Row, Setup, Trial, best_rates
 
 _BATCH = 1024
-_CARTPOLE = "CartPole-v1"
+_CARTPOLE = None  # in place of a game
 _STEPS = "steps/s"
 _WRAP = partial(mask_in_observation, library="rllib")
 _OPTIONS: list[dict[str, Any]] = [
@@ -30,6 +30,11 @@ _OPTIONS: list[dict[str, Any]] = [
     {"winnable_only": True},
     *({name: True} for name in ASSISTS),
 ]
+
+
+def _naming(game: Game | None) -> dict[str, Any]:
+    """The keywords that make a game, or with none CartPole."""
+    return {"id": "CartPole-v1"} if game is None else {"id": game.env_id, "game": game.name}
 
 
 def _random_actions(
@@ -55,16 +60,18 @@ def _step_all(env: Any, recorded: Any) -> None:
         env.step(actions)
 
 
-def batch_trial(setup: Setup, env_id: str, count: int = _BATCH, wrap: Any = None, **options: Any) -> Trial:
-    envs = gymnasium.make_vec(env_id, num_envs=count, **options)
+def batch_trial(
+    setup: Setup, game: Game | None, count: int = _BATCH, wrap: Any = None, **options: Any
+) -> Trial:
+    envs = gymnasium.make_vec(**_naming(game), num_envs=count, **options)
     masks = getattr(envs, "action_masks", None)
     envs = wrap(envs) if wrap else envs
     steps = setup.scaled(min(max(200_000 // count, 12), 5000))
     return _replayed(envs, count, steps, lambda: envs.reset(seed=0), masks)
 
 
-def single_trial(setup: Setup, env_id: str, wrap: Any = None, **options: Any) -> Trial:
-    env = gymnasium.make(env_id, **options)
+def single_trial(setup: Setup, game: Game | None, wrap: Any = None, **options: Any) -> Trial:
+    env = gymnasium.make(**_naming(game), **options)
     masks, random, recorded = getattr(env.unwrapped, "action_masks", None), np.random.default_rng(0), []
     env = wrap(env) if wrap else env
 
@@ -81,17 +88,12 @@ def single_trial(setup: Setup, env_id: str, wrap: Any = None, **options: Any) ->
     return Trial(len(recorded), lambda: play(recorded), lambda: env.reset(seed=0))
 
 
-def _solver_games_trial(game: Game) -> Trial:
+def _solver_games_trial(setup: Setup) -> Trial:
     """Whole wins. Each slot plays its own until the first of them is over."""
-    lines: dict[int, list[int]] = {}
-    first = 500_001
-    while len(lines) < _BATCH:
-        found = solve_many(range(first, first + _BATCH), game, actions=True).lines
-        lines |= {first + row: line for row, line in found.items()}
-        first += _BATCH
-    deals = list(lines)[:_BATCH]
+    lines = setup.wins(_BATCH)
+    deals = list(islice(cycle(lines), _BATCH))
     recorded = np.array(list(zip(*(lines[deal] for deal in deals), strict=False)))
-    envs = gymnasium.make_vec(game.env_id, num_envs=_BATCH, observation="compact")
+    envs = gymnasium.make_vec(**_naming(setup.game), num_envs=_BATCH, observation="compact")
     return Trial(
         recorded.size, lambda: _step_all(envs, recorded), lambda: envs.reset(options={"deal": deals})
     )
@@ -103,15 +105,13 @@ def _beside_cartpole(trials: dict[str, Trial], cartpole: Trial) -> Iterator[Row]
 
 
 def main_interfaces(setup: Setup) -> Iterator[Row]:
-    env_id = setup.game.env_id
-    batches = {
-        "make_vec, 1,024 envs, compact": batch_trial(setup, env_id, observation="compact"),
-        "the same, along solver games": _solver_games_trial(setup.game),
-        "make_vec, 1,024 envs, planes": batch_trial(setup, env_id),
-    }
+    batches = {"make_vec, 1,024 envs, compact": batch_trial(setup, setup.game, observation="compact")}
+    if setup.can_be_won:
+        batches["the same, along solver games"] = _solver_games_trial(setup)
+    batches["make_vec, 1,024 envs, planes"] = batch_trial(setup, setup.game)
     yield from _beside_cartpole(batches, batch_trial(setup, _CARTPOLE))
     yield from _beside_cartpole(
-        {"gymnasium.make, one env": single_trial(setup, env_id)}, single_trial(setup, _CARTPOLE)
+        {"gymnasium.make, one env": single_trial(setup, setup.game)}, single_trial(setup, _CARTPOLE)
     )
     if find_spec("stable_baselines3"):
         yield _sb3_adapter(setup)
@@ -134,7 +134,7 @@ def _sb3_adapter(setup: Setup) -> Row:
             SimpleNamespace(step=step), 256, setup.scaled(40), lambda: (envs.seed(0), envs.reset()), masks
         )
 
-    dummy = DummyVecEnv([lambda: gymnasium.make(setup.game.env_id)] * 256)
+    dummy = DummyVecEnv([lambda: gymnasium.make(**_naming(setup.game))] * 256)
     ours, theirs = best_rates(trial(FortressVecEnv(256, setup.game)), trial(dummy))
     return Row("SB3 adapter, 256 envs", ours, _STEPS, "DummyVecEnv", theirs)
 
@@ -146,39 +146,35 @@ def batch_sizes(setup: Setup) -> Iterator[Row]:
         if count > _BATCH and cores > 1:
             variants[f"compact, {cores} threads"] = {"observation": "compact", "threads": cores}
         trials = {
-            f"batch of {count:,}, {name}": batch_trial(setup, setup.game.env_id, count, **options)
+            f"batch of {count:,}, {name}": batch_trial(setup, setup.game, count, **options)
             for name, options in variants.items()
         }
         yield from _beside_cartpole(trials, batch_trial(setup, _CARTPOLE, count))
 
 
 def every_game(setup: Setup) -> Iterator[Row]:
-    batches = {
-        f"{g.title}, 1,024 envs, compact": batch_trial(setup, g.env_id, observation="compact")
-        for g in GAMES.values()
-    }
+    games = dict.fromkeys((*BASE_GAMES, setup.game))
+    batches = {f"{g.title}, 1,024 envs, compact": batch_trial(setup, g, observation="compact") for g in games}
     yield from _beside_cartpole(batches, batch_trial(setup, _CARTPOLE))
-    singles = {f"{game.title}, one env": single_trial(setup, game.env_id) for game in GAMES.values()}
+    singles = {f"{game.title}, one env": single_trial(setup, game) for game in games}
     yield from _beside_cartpole(singles, single_trial(setup, _CARTPOLE))
 
 
 def every_option(setup: Setup) -> Iterator[Row]:
-    named = {", ".join(f"{key}={value}" for key, value in options.items()): options for options in _OPTIONS}
+    usable = [options for options in _OPTIONS if "winnable_only" not in options or setup.can_be_won]
+    named = {", ".join(f"{key}={value}" for key, value in options.items()): options for options in usable}
     named["all four assists"] = ALL_ASSISTS
     batch_only: dict[str, dict[str, Any]] = {
         "autoreset_mode=SameStep": {"autoreset_mode": "SameStep"},
         "mask wrapper": {"wrap": _WRAP},
     }
     batches = {
-        f"1,024 envs, compact, {name}": batch_trial(
-            setup, setup.game.env_id, observation="compact", **options
-        )
+        f"1,024 envs, compact, {name}": batch_trial(setup, setup.game, observation="compact", **options)
         for name, options in (named | batch_only).items()
     }
     yield from _beside_cartpole(batches, batch_trial(setup, _CARTPOLE))
     named["mask wrapper"] = {"wrap": _WRAP}
     singles = {
-        f"one env, {name}": single_trial(setup, setup.game.env_id, **options)
-        for name, options in named.items()
+        f"one env, {name}": single_trial(setup, setup.game, **options) for name, options in named.items()
     }
     yield from _beside_cartpole(singles, single_trial(setup, _CARTPOLE))

@@ -1,108 +1,101 @@
 """The solver's CPU time, start-up apart, on deals that it was not tuned on. Verdicts only."""
 
 import os
-import shutil
 import subprocess
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from fortress_env.deals import deal
-from fortress_env.games import GAMES, Game
-from fortress_env.solver import Budget
-from fortress_experiments.benchmarks.timing import Row, Setup, Trial, best_rates
+from fortress_env.errors import FortressError
+from fortress_env.games import Game, get_game
+from fortress_env.solver import Budget, Verdict, solve_many
+from fortress_experiments.benchmarks import freecell_solver
+from fortress_experiments.benchmarks.timing import FIRST_DEAL, Row, Setup, Trial, best_rates
 from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.runner import run_job
-from fortress_experiments.jobs.task import Tally
 from fortress_experiments.solving.verdicts import SolvingTask
 
-_FIRST = 500_001
+Result = TypeVar("Result")
+
 _RATE = "deals/s"
 _SECONDS_A_DEAL = 1.0
-_RANGE_SOLVER = "freecell-solver-range-parallel-solve"
 
 
-def _solve(game: Game, count: int, jobs: int = 1, seconds: float | None = None) -> Tally:
-    task = SolvingTask(game, Budget(seconds=seconds), writes_lines=False)
-    return run_job(task, DealList(range(_FIRST, _FIRST + count)), make_executor(jobs))
+class Race(NamedTuple):
+    game: str
+    deals: int
+    rules: str  # the same game, as Freecell Solver's options
+    preset: str  # its quickest there, even if that one gives some winnable deals up as lost
 
 
-def _our_rate(game: Game, count: int, seconds: float | None = None) -> tuple[float, int]:
-    _solve(game, 2)
-    began = time.process_time()
-    tally = _solve(game, count, seconds=seconds)
-    return count / (time.process_time() - began), tally["unknown"]
-
-
-def _peer_seconds(command: list[str], board: str = "", limit: float | None = None) -> tuple[float, bool]:
-    """A program's CPU time, and whether it had to be stopped."""
-    before, stopped = os.times(), False
-    try:
-        subprocess.run(command, input=board, text=True, capture_output=True, timeout=limit)
-    except subprocess.TimeoutExpired:
-        stopped = True
-    after = os.times()
-    return (
-        after.children_user + after.children_system - before.children_user - before.children_system,
-        stopped,
-    )
-
-
-def _range_rate(command: list[str], options: list[str], count: int) -> float:
-    start_up, whole = (
-        _peer_seconds([*command, str(_FIRST), str(_FIRST + n), *options])[0] for n in (0, count)
-    )
-    return count / max(whole - start_up, 0.01)
-
-
-def _race_fc_solve(game: Game, count: int) -> Row:
-    rate, unknown = _our_rate(game, count, _SECONDS_A_DEAL)
-    name = f"{game.title}, {count} deals, 1 s each at most ({unknown} undecided)"
-    if not shutil.which("fc-solve"):
-        return Row(name, rate, _RATE, "fc-solve is not installed")
-    command = ["fc-solve", "-g", game.name.replace("-", "_"), "-l", "as"]
-    won = "Foundations: C-K D-K H-K S-Q\n: KS" + "\n:" * (game.columns - 1) + "\n"
-    start_up = sum(_peer_seconds(command, won)[0] for _ in range(count))
-    runs = [_peer_seconds(command, f"{deal(_FIRST + n, game)}\n", _SECONDS_A_DEAL) for n in range(count)]
-    seconds = max(sum(seconds for seconds, _ in runs) - start_up, 0.01)
-    return Row(
-        name,
-        rate,
-        _RATE,
-        f"fc-solve -l as ({sum(stopped for _, stopped in runs)} undecided)",
-        count / seconds,
-    )
+RACES = (
+    Race("beleaguered-castle", 300, "-g beleaguered_castle", "as"),
+    Race("streets-and-alleys", 300, "-g streets_and_alleys", "as"),
+    Race("citadel", 300, "-g citadel", "as"),
+    Race("freecell", 10_000, "-g freecell", "lg"),
+    Race("bakers-game", 2000, "-g bakers_game", "eo"),
+    Race("forecell", 2000, "-g forecell", "eo"),
+    Race("freecell:cells=2", 2000, "-g freecell --freecells-num 2", "as"),
+)
 
 
 def races(setup: Setup) -> Iterator[Row]:
-    fortress, freecell, count = GAMES["fortress"], GAMES["freecell"], setup.scaled(100_000)
-    peer = setup.fortress_peer
-    peer_rate = _range_rate([str(peer.resolve())], [], count) if peer else None
-    yield Row(
-        f"Fortress, {count:,} deals",
-        _our_rate(fortress, count)[0],
-        _RATE,
-        peer.name if peer else "",
-        peer_rate,
-    )
-    for game in GAMES.values():
-        if game not in (fortress, freecell):
-            yield _race_fc_solve(game, setup.scaled(300))
-    count = setup.scaled(10_000)
-    name, rate = f"FreeCell, {count:,} deals", _our_rate(freecell, count)[0]
-    if shutil.which(_RANGE_SOLVER):
-        yield Row(
-            name,
-            rate,
-            _RATE,
-            f"{_RANGE_SOLVER} -l lg",
-            _range_rate([_RANGE_SOLVER], [str(count), "-l", "lg"], count),
-        )
-    else:
-        yield Row(name, rate, _RATE, "Freecell Solver is not installed")
+    fortress, count, peer = get_game("fortress"), setup.scaled(100_000), setup.fortress_peer
+    _solve(fortress, 2)
+    row = f"Fortress, {count:,} deals", count / _cpu_timed(partial(_solve, fortress, count))[1], _RATE
+    yield Row(*row, peer.name, _program_rate(peer, count)) if peer else Row(*row)
+    for race in RACES:
+        yield run_race(race._replace(deals=setup.scaled(race.deals)))
     count = setup.scaled(300_000)
     two, one = best_rates(
         *(Trial(count, partial(_solve, fortress, count, jobs)) for jobs in (2, 1)), rounds=2
     )
     yield Row("Fortress, --jobs 2, by the clock", two, _RATE, "--jobs 1", one)
+
+
+def run_race(race: Race) -> Row:
+    """Both sides get our boards and the same time for each, and their verdicts are compared."""
+    game, deals = get_game(race.game), range(FIRST_DEAL, FIRST_DEAL + race.deals)
+    solve = partial(solve_many, game=game, budget=Budget(seconds=_SECONDS_A_DEAL))
+    solve(deals[:2])
+    ours, seconds = _cpu_timed(lambda: solve(deals).verdicts)
+    limit = f"{_SECONDS_A_DEAL:g} s each at most ({ours.count(Verdict.UNKNOWN)} undecided)"
+    row = f"{game.title}, {len(deals):,} deals, {limit}", len(deals) / seconds, _RATE
+    if not freecell_solver.library():
+        return Row(*row, "Freecell Solver is not installed")
+    boards, options = [str(deal(number, game)) for number in deals], f"{race.rules} -l {race.preset}"
+    theirs, seconds = _cpu_timed(partial(freecell_solver.decide, options, boards, _SECONDS_A_DEAL))
+    pairs = list(zip(ours, theirs, strict=True))
+    if (clash := (Verdict.UNWINNABLE, Verdict.WINNABLE)) in pairs:
+        number = deals[pairs.index(clash)]
+        raise FortressError(f"fc-solve {options} wins deal {number} of {game.name}, which we call lost")
+    # Presets built on compound moves can run dry on a deal that single moves win.
+    missed = Counter(pairs)[Verdict.WINNABLE, Verdict.UNWINNABLE]
+    peer = f"fc-solve -l {race.preset} ({theirs.count(Verdict.UNKNOWN)} undecided, {missed} wins called lost)"
+    return Row(*row, peer, len(deals) / seconds)
+
+
+def _solve(game: Game, count: int, jobs: int = 1) -> None:
+    task = SolvingTask(game, Budget(), writes_lines=False)
+    run_job(task, DealList(range(FIRST_DEAL, FIRST_DEAL + count)), make_executor(jobs))
+
+
+def _cpu_timed(work: Callable[[], Result]) -> tuple[Result, float]:
+    began = time.process_time()
+    result = work()
+    return result, max(time.process_time() - began, 1e-6)  # some systems' clocks tick slowly
+
+
+def _program_rate(program: Path, count: int) -> float:
+    def seconds(deals: int) -> float:
+        before = os.times()
+        subprocess.run([program.resolve(), str(FIRST_DEAL), str(FIRST_DEAL + deals)], capture_output=True)
+        after = os.times()
+        return after.children_user + after.children_system - before.children_user - before.children_system
+
+    return count / max(seconds(count) - seconds(0), 0.01)

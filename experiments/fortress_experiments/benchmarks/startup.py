@@ -19,7 +19,7 @@ def _seconds(code: str, **environment: str) -> float:
 
 
 def start_times(setup: Setup) -> Iterator[Row]:
-    make = f"gymnasium.make('fortress_env:{setup.game.env_id}')"
+    make = f"gymnasium.make('fortress_env:{setup.game.env_id}', game={setup.game.name!r})"
     step = f"import gymnasium; env = {make}; env.reset(); env.step(0)"
     with tempfile.TemporaryDirectory() as cache:
         yield Row("first step, the first time ever", _seconds(step, NUMBA_CACHE_DIR=cache), "s")

@@ -10,29 +10,30 @@ import gymnasium
 import numpy as np
 
 from fortress_env.deals import deal
+from fortress_env.games import Game
 from fortress_env.moves import replay
-from fortress_env.solver import grade_moves, solve_many
-from fortress_experiments.benchmarks.timing import Row, Setup, Trial, best_rates
+from fortress_env.solver import grade_moves
+from fortress_experiments.benchmarks.timing import FIRST_DEAL, Row, Setup, Trial, best_rates
 from fortress_experiments.evaluation.evaluator import evaluate
-
-_FIRST = 500_001
 
 
 def larger_jobs(setup: Setup) -> Iterator[Row]:
     game, has_torch = setup.game, find_spec("sb3_contrib") is not None
-    size = 10_000 if game.name == "fortress" else 300  # the other games are far longer
-    counts = {"random": size, "heuristic": size, "solver": size} | (
-        {"policy": size // 5, "search": size // 25} if has_torch else {}
-    )
+    is_slow = game.cells or game.building.has_alike_cards  # such games have far more moves to try
+    size = 300 if is_slow else 10_000
+    counts = {"random": size, "heuristic": size, "solver": size}
+    if has_torch and _has_network(game):
+        counts |= {"policy": size // 5, "search": size // 25}
     for agent, count in counts.items():
         run = partial(evaluate, agent, game=game, progress=False)
-        trial = Trial(
-            setup.scaled(count), partial(run, range(_FIRST, _FIRST + setup.scaled(count))), partial(run, 2)
-        )
+        deals = range(FIRST_DEAL, FIRST_DEAL + setup.scaled(count))
+        trial = Trial(len(deals), partial(run, deals), partial(run, 2))
         yield Row(f"evaluate, {agent}", best_rates(trial, rounds=1)[0], "deals/s")
+    if not setup.can_be_won:
+        return
 
-    wins = solve_many(range(_FIRST, _FIRST + setup.scaled(size // 50) + 50), game, actions=True).lines
-    trail = [p for row, line in wins.items() for p in replay(deal(_FIRST + row, game), line)[:-1]]
+    wins = setup.wins(setup.scaled(size // 50))
+    trail = [p for number, line in wins.items() for p in replay(deal(number, game), line)[:-1]]
     compacts = np.array([position.observation for position in trail[: setup.scaled(size)]])
     yield Row(
         "grade_moves, along wins",
@@ -41,20 +42,26 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
     )
 
     for mode in ("rgb_array", "ansi"):
-        yield _rendering(setup, mode, *next(iter(wins.items())))
+        yield _rendering(game, mode, *next(iter(wins.items())))
     if has_torch:
         yield from (_training(setup, trainer) for trainer in ("imitation", "ppo"))
 
 
-def _rendering(setup: Setup, mode: str, row: int, line: list[int]) -> Row:
-    env = gymnasium.make(setup.game.env_id, render_mode=mode)
+def _has_network(game: Game) -> bool:
+    from fortress_agents.network.checkpoints import has_shipped_network
+
+    return has_shipped_network(game)
+
+
+def _rendering(game: Game, mode: str, number: int, line: list[int]) -> Row:
+    env = gymnasium.make(game.env_id, game=game.name, render_mode=mode)
 
     def play() -> None:
         for action in line:
             env.step(action)
             env.render()
 
-    trial = Trial(len(line), play, partial(env.reset, options={"deal": _FIRST + row}))
+    trial = Trial(len(line), play, partial(env.reset, options={"deal": number}))
     return Row(f"render, {mode}", best_rates(trial)[0], "frames/s")
 
 

@@ -6,6 +6,7 @@ from fortress_experiments.cli.bench import bench
 from fortress_experiments.cli.deal import deal
 from fortress_experiments.cli.evaluate import evaluate
 from fortress_experiments.cli.export import export
+from fortress_experiments.cli.games import games
 from fortress_experiments.cli.play import play
 from fortress_experiments.cli.plot import plot
 from fortress_experiments.cli.script import run_app
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (deal, solve, evaluate, export, train, watch, play, study, plot, bench):
+for command in (games, deal, solve, evaluate, export, train, watch, play, study, plot, bench):
     app.command()(command)
 
 

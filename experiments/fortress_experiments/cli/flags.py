@@ -5,8 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
-GAME_HELP = "fortress, beleaguered-castle, streets-and-alleys, citadel or freecell."
-GameOption = Annotated[str, Option(metavar="NAME", help=GAME_HELP)]
+DEFAULT_POSITIONS = 10_000_000  # as in `Budget`, which help should not wait to import
+
+GAME_HELP = (
+    "A name from 'fortress games', which may be followed by changes to its rules: "
+    "freecell, freecell:cells=2, fortress:columns=7,ranks=8."
+)
+GameOption = Annotated[str, Option(metavar="TEXT", help=GAME_HELP)]
 DealsOption = Annotated[
     str | None,
     Option(metavar="LIST", help="Deals and inclusive ranges: 7, 1-10000, 3,5,10-20, pysol:123456."),
@@ -14,6 +19,7 @@ DealsOption = Annotated[
 SeedsOption = Annotated[
     str | None, Option(metavar="LIST", help="Seeds in place of deals: the deals that reset(seed=S) gives.")
 ]
+PositionsOption = Annotated[int, Option(metavar="N", help="Give up on a deal after this many.")]
 JobsOption = Annotated[int, Option(metavar="N", help="Threads. The results do not depend on it.")]
 SchedulerOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://HOST:8786.")

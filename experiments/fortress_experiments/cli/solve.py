@@ -15,7 +15,7 @@ def solve(
     deals: flags.DealsOption = None,
     game: flags.GameOption = "fortress",
     seconds: Annotated[float | None, Option(metavar="S", help="Give up on a deal after this long.")] = None,
-    positions: Annotated[int, Option(metavar="N", help="Give up on a deal after this many.")] = 10_000_000,
+    positions: flags.PositionsOption = flags.DEFAULT_POSITIONS,
     memory: Annotated[int, Option(metavar="MB", help="The cap for each worker.")] = 1024,
     most_cards: Annotated[
         bool, Option("--most-cards", help="Also find the most cards that can go up.")

@@ -17,7 +17,7 @@ class Trainer(StrEnum):
 def train(
     trainer: Annotated[Trainer, Argument(help="ppo learns from reward, imitation from the solver.")],
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder; --agent DIR then works everywhere.")],
-    game: Annotated[str | None, Option(metavar="NAME", help=f"{GAME_HELP} [default: fortress]")] = None,
+    game: Annotated[str | None, Option(metavar="TEXT", help=f"{GAME_HELP} [default: fortress]")] = None,
     minutes: Annotated[
         float | None, Option(metavar="M", help="A budget of training time. [default: 10]")
     ] = None,

@@ -64,7 +64,7 @@ def export(
     game = get_game(game)
     listed = DealList(deals, DEFAULT_SEEDS if deals is None and seeds is None else seeds)
     path = datasets.dataset_path(dataset_id, overwrite)
-    env = gymnasium.make(game.env_id, observation=observation, reward=reward)
+    env = gymnasium.make(game.env_id, game=game.name, observation=observation, reward=reward)
     pool = AgentPool(
         agent if isinstance(agent, (str, PathLike)) else [agent], game, jobs != 1 or bool(scheduler)
     )

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, Generic, NamedTuple
 
 from fortress_env.errors import FortressError
+from fortress_env.games import get_game
 from fortress_experiments.jobs.chunking import in_order
 from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import Executor
@@ -105,14 +106,17 @@ class Resumption(Generic[Totals]):
 
     def _finished_deals(self) -> Iterator[_Finished]:
         labels = self._labels()
+        older_name: Line = {}
         number, places, lines = 0, [], []
         for place, raw, end in raw_lines(self._file.path):
             if (label := next(labels, None)) is None:
                 raise _not_ours(place, "the job ends before it")
-            if is_cut_off(raw, label, self._fields):
+            if is_cut_off(raw, label, self._fields) or is_cut_off(raw, label | older_name, self._fields):
                 return
             lines.append(line := decode_line(place, raw))
             places.append(place)
+            if _is_other_name(line.get("game"), label["game"]):
+                label |= (older_name := {"game": line["game"]})
             if reason := self._difference(line, label):
                 raise _not_ours(place, reason)
             if line["verdict"] != lines[0]["verdict"]:
@@ -161,6 +165,14 @@ class Resumption(Generic[Totals]):
             for fresh, (place, line) in zip(map(json.loads, text.splitlines()), stored, strict=False):
                 if reason := _change(line, fresh):
                     raise _not_ours(place, reason)
+
+
+def _is_other_name(stored: Any, name: str) -> bool:
+    """The game may have gained a name of its own since the file was begun."""
+    try:
+        return stored != name and get_game(stored) == get_game(name)
+    except FortressError:
+        return False
 
 
 def _change(line: Line, fresh: Line) -> str | None:

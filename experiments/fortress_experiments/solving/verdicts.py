@@ -1,7 +1,7 @@
 """Solves a list of deals, and counts the answers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Self
@@ -28,6 +28,7 @@ class SolvingTally(Tally):
     first_losses: list[Deal] = field(default_factory=list)
     most_cards: Counter[int] = field(default_factory=Counter)  # cards -> deals
     unproven: int = 0  # deals whose most cards is a lower bound
+    disputed: list[Deal] = field(default_factory=list)  # decided against the expected verdict
 
     @classmethod
     def of(cls, deals: Sequence[Deal], columns: Columns) -> Self:
@@ -45,6 +46,7 @@ class SolvingTally(Tally):
         self.first_losses = (self.first_losses + later.first_losses)[:LOSSES_LISTED]
         self.most_cards.update(later.most_cards)
         self.unproven += later.unproven
+        self.disputed += later.disputed
 
     @property
     def mean_cards(self) -> float:
@@ -66,6 +68,7 @@ class SolvingTask:
     budget: Budget
     writes_lines: bool
     counts_cards: bool = False
+    expected: Mapping[Deal, Verdict] | None = None  # an outside answer for every deal of the job
     largest_chunk = 8192
 
     @property
@@ -80,7 +83,7 @@ class SolvingTask:
         columns = self._solve(deal_compacts(chunk.deals, self.game))
         rows = range(len(chunk) if self.writes_lines else 0)
         lines = (self._line(chunk.label(row), columns, row) for row in rows)
-        return SolvingTally.of(chunk.deals, columns), encode_lines(lines, self.budget)
+        return self._count(chunk.deals, columns), encode_lines(lines, self.budget)
 
     def solve_one(self, position: Position, label: Line) -> Line:
         return self._line(label, self._solve(position.observation[None]), 0)
@@ -88,7 +91,7 @@ class SolvingTask:
     def tally(self, deals: list[list[Line]]) -> SolvingTally:
         keys = ("deal", *(key for key in self.fields if key != "actions"))
         columns = {key: [line[key] for (line,) in deals] for key in keys}
-        return SolvingTally.of(columns["deal"], columns)
+        return self._count(columns["deal"], columns)
 
     def read(self, lines: list[Line]) -> Iterator[Line]:
         wins = replay_lines([line for line in lines if line["verdict"] == "winnable"], self.game)
@@ -101,6 +104,15 @@ class SolvingTask:
             if self.counts_cards and not _is_possible_count(line):
                 raise FortressError(f"its most_cards is {line['most_cards']!r:.40}, and it is {verdict}")
             yield line
+
+    def _count(self, deals: Sequence[Deal], columns: Columns) -> SolvingTally:
+        tally = SolvingTally.of(deals, columns)
+        if self.expected is not None:
+            pairs = zip(deals, columns["verdict"], strict=True)
+            tally.disputed = [
+                deal for deal, verdict in pairs if verdict not in ("unknown", self.expected[deal])
+            ]
+        return tally
 
     def _solve(self, compacts: np.ndarray) -> Columns:
         solutions = solve_many(compacts, self.game, actions=self.writes_lines, budget=self.budget)
