@@ -75,6 +75,7 @@ def assert_equals_a_local_run(printed, folder):
         "solve --deals 2 --game freecell",
         "solve one two",
         "evaluate --seeds 0-199",
+        "evaluate --deals 1-40 --game bakers-game:ranks=5,columns=3,cells=2,empty=kings",
     ],
 )
 def test_the_cluster_gives_the_bytes_of_a_local_run(command, cluster, tmp_path):

@@ -89,6 +89,12 @@ def test_a_summarys_command_gives_its_figures_again(name, run):
     fresh = json.loads(Path(name).read_text())
     for figures in fresh.get("agents", {}).values():
         assert figures.pop("illegal") == 0
+    if "table" in fresh:
+        assert (fresh.pop("game"), fresh.pop("positions")) == ("fortress", 10_000_000)
+        assert (fresh["table"].pop("winnable deals"), fresh["table"].pop("undecided share")) == (
+            "8",
+            "0.000%",
+        )
     for pair in stored.get("comparisons", []):
         pair["p_value"] = pytest.approx(pair["p_value"])
     assert fresh | {"machine": None} == stored | {"machine": None}

@@ -1,12 +1,14 @@
 import json
-import shutil
 
 import pytest
 from PIL import Image
 
 import fortress_env
-from fortress_experiments.benchmarks import PARTS
+from fortress_agents.training import launch
+from fortress_env.games import BASE_GAMES
+from fortress_experiments.benchmarks import PARTS, freecell_solver
 from fortress_experiments.benchmarks.timing import Row, Setup
+from tests.agents.runs import train_briefly
 from tests.helpers import fortress
 
 
@@ -41,13 +43,43 @@ def test_learning_curves_are_drawn(tmp_path):
     assert "name a .png" in fortress("plot", "policy", "--out", tmp_path / "c.txt").stderr
 
 
-@pytest.mark.parametrize(("part", "rows"), [("envs", 5), ("games", 10), ("options", 21), ("solver", 6)])
+@pytest.mark.parametrize(("part", "rows"), [("envs", 5), ("games", 10), ("options", 21), ("solver", 9)])
 def test_each_benchmark_measures_beside_its_peer(part, rows):
     measured = list(PARTS[part](Setup(fortress_env.GAMES["fortress"], scale=0.005)))
     assert len(measured) == rows
     assert all(row.value > 0 for row in measured)
-    if part != "solver" or shutil.which("fc-solve"):
+    if part != "solver" or freecell_solver.library():
         assert all(row.peer_value > 0 for row in measured[1:])
+
+
+@pytest.mark.parametrize(
+    ("text", "part", "rows"),
+    [
+        ("bakers-game:ranks=5,columns=4", "envs", 5),
+        ("bakers-game:ranks=5,columns=4", "games", 12),
+        ("bakers-game:ranks=5,columns=4", "work", 8),
+        ("citadel:columns=12,ranks=3", "envs", 5),
+        ("citadel:columns=12,ranks=3", "work", 7),  # it offers imitation no choice
+        ("fortress:columns=3", "envs", 4),
+        ("fortress:columns=3", "options", 19),
+        ("fortress:columns=3", "work", 3),
+    ],
+)
+def test_the_benchmarks_take_any_game(text, part, rows, monkeypatch):
+    made, make = set(), fortress_env.FortressEnv.__init__
+
+    def train_small(trainer, folder, game, **_):
+        return train_briefly(trainer, folder, game=game)
+
+    def noting_the_game(env, *arguments, **options):
+        make(env, *arguments, **options)
+        made.add(env.game)
+
+    monkeypatch.setattr(fortress_env.FortressEnv, "__init__", noting_the_game)
+    monkeypatch.setattr(launch, "train", train_small)
+    game = fortress_env.get_game(text)
+    assert [row.value > 0 for row in PARTS[part](Setup(game, scale=0.005))] == [True] * rows
+    assert made <= {game, *(BASE_GAMES if part == "games" else ())}
 
 
 def test_a_row_shows_its_ratio():

@@ -31,6 +31,7 @@ from fortress_env.vector import FortressVectorEnv
 
 _MOST_CHOICES = 120
 _UPDATES_REMEMBERED = 1500
+_MOST_FORCED_STEPS = 20_000
 
 
 @checked_config
@@ -93,9 +94,16 @@ def train(config: ImitationConfig, folder: Path | str, resume: bool = False, ove
     with open_run("imitation", config, folder, resume, overwrite) as run:
         tables = deque(_deal_table(run, config, number) for number in range(config.tables))
         memory: deque[Labelled] = deque(maxlen=_UPDATES_REMEMBERED)
+        has_had_a_choice, first_step = False, run.steps
         while run.goes_on():
             tables.rotate()
             states = tables[0].save()
+            has_had_a_choice = has_had_a_choice or (states.masks.sum(axis=1) > 1).any()
+            if not has_had_a_choice and run.steps - first_step >= _MOST_FORCED_STEPS:
+                raise FortressError(
+                    f"{run.game.name} has nothing to learn: with the assists, "
+                    f"none of {run.steps - first_step:,} positions offered a choice"
+                )
             fresh = label(states, config)
             rows = _worth_learning(fresh, config, run.random)
             logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked

@@ -1,5 +1,6 @@
 """Evaluation, labelling, training and rendering."""
 
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ import gymnasium
 import numpy as np
 
 from fortress_env.deals import deal
+from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.moves import replay
 from fortress_env.solver import grade_moves
@@ -43,8 +45,11 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
 
     for mode in ("rgb_array", "ansi"):
         yield _rendering(game, mode, *next(iter(wins.items())))
-    if has_torch:
-        yield from (_training(setup, trainer) for trainer in ("imitation", "ppo"))
+    for trainer in ("imitation", "ppo") if has_torch else ():
+        try:
+            yield _training(setup, trainer)
+        except FortressError as error:  # such as a game with nothing to learn
+            print(f"fortress: train {trainer} is left out: {error}", file=sys.stderr)
 
 
 def _has_network(game: Game) -> bool:

@@ -94,7 +94,15 @@ class SolvingTask:
         return self._count(columns["deal"], columns)
 
     def read(self, lines: list[Line]) -> Iterator[Line]:
-        wins = replay_lines([line for line in lines if line["verdict"] == "winnable"], self.game)
+        # A deal that is won as it is dealt needs no move, but its episode takes a step to end.
+        wins = replay_lines(
+            [
+                line | {"actions": line["actions"] or [self.game.concede]}
+                for line in lines
+                if line["verdict"] == "winnable"
+            ],
+            self.game,
+        )
         for line in lines:
             if (verdict := line["verdict"]) == "winnable":
                 if (episode := next(wins)).outcome != "won" or episode.illegal:
