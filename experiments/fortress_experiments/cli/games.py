@@ -16,7 +16,7 @@ _POSITIONS = 500_000
 
 
 def games(
-    texts: Annotated[list[str] | None, Argument(metavar="[TEXT]...", help=flags.GAME_HELP)] = None,
+    texts: Annotated[list[str] | None, Argument(metavar="TEXT", help=flags.GAME_HELP)] = None,
     deals: Annotated[
         str | None, Option(metavar="LIST", help="Solve these deals for the shares, such as 1-10000.")
     ] = None,
