@@ -25,12 +25,13 @@ from fortress_agents.training.config import (
 from fortress_agents.training.labels import LabelConfig, Labelled, label
 from fortress_agents.training.run import Run, open_run
 from fortress_env.errors import FortressError
-from fortress_env.games import Building
+from fortress_env.games import Game
 from fortress_env.states import States
 from fortress_env.vector import FortressVectorEnv
 
 _MOST_CHOICES = 120
 _UPDATES_REMEMBERED = 1500
+_MOST_FORCED_STEPS = 20_000
 
 
 @checked_config
@@ -53,8 +54,7 @@ class ImitationConfig(RunConfig, LabelConfig):
             raise FortressError(f"games_per_update * tables should be at most {MOST_AT_ONCE:,}")
 
 
-# The other four games have many more choices to label, and few that lose.
-_BUILDING_DOWN = {
+_MANY_CHOICES = {
     "games_per_update": 128,
     "tables": 16,
     "replayed": 112,
@@ -64,36 +64,46 @@ _BUILDING_DOWN = {
     "skip_easy": 0.0,
     "validation_deals": 100,
 }
-DEFAULTS_BY_BUILDING: dict[Building, dict[str, Any]] = {
-    Building.ANY_SUIT_DOWN: {
-        **_BUILDING_DOWN,
-        "easy_share": 0.2,
-        "skip_open": 0.02,
-        "length_weight": 0.1,
-        "effort_weight": 2.0,
-        "delay_weight": 3.0,
-        "direction_weight": 0.25,
-    },
-    # No weight on delay: with cells, any card can be lifted at once, and doing so is seldom progress.
-    Building.OTHER_COLOUR_DOWN: {
-        **_BUILDING_DOWN,
-        "easy_share": 0.6,
-        "skip_open": 0.005,
-        "label_positions": 1000,
-        "length_weight": 0.2,
-        "effort_weight": 3.0,
-        "direction_weight": 1.0,
-    },
+_WITH_ALIKE_CARDS = _MANY_CHOICES | {
+    "easy_share": 0.2,
+    "skip_open": 0.02,
+    "length_weight": 0.1,
+    "effort_weight": 2.0,
+    "delay_weight": 3.0,
+    "direction_weight": 0.25,
 }
+# No weight on delay: with cells, any card can be lifted at once, and doing so is seldom progress.
+_WITH_CELLS = _MANY_CHOICES | {
+    "easy_share": 0.6,
+    "skip_open": 0.005,
+    "label_positions": 1000,
+    "length_weight": 0.2,
+    "effort_weight": 3.0,
+    "direction_weight": 1.0,
+}
+
+
+def defaults_for(game: Game) -> dict[str, Any]:
+    """Cells, or several cards to build on, give many more choices to label, and few that lose."""
+    if game.cells:
+        return _WITH_CELLS
+    return _WITH_ALIKE_CARDS if game.building.has_alike_cards else {}
 
 
 def train(config: ImitationConfig, folder: Path | str, resume: bool = False, overwrite: bool = False) -> Run:
     with open_run("imitation", config, folder, resume, overwrite) as run:
         tables = deque(_deal_table(run, config, number) for number in range(config.tables))
         memory: deque[Labelled] = deque(maxlen=_UPDATES_REMEMBERED)
+        has_had_a_choice, first_step = False, run.steps
         while run.goes_on():
             tables.rotate()
             states = tables[0].save()
+            has_had_a_choice = has_had_a_choice or (states.masks.sum(axis=1) > 1).any()
+            if not has_had_a_choice and run.steps - first_step >= _MOST_FORCED_STEPS:
+                raise FortressError(
+                    f"{run.game.name} has nothing to learn: with the assists, "
+                    f"none of {run.steps - first_step:,} positions offered a choice"
+                )
             fresh = label(states, config)
             rows = _worth_learning(fresh, config, run.random)
             logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked
