@@ -135,7 +135,8 @@ class Game:
     def in_words(self) -> str:
         """What sets the game apart. The rules that all share are in docs/games.md."""
         cells = f" and {self.cells} cell{'s' * (self.cells > 1)}" if self.cells else ""
-        dealt = f", {self.dealt_cells} of them dealt a card" if self.dealt_cells else ""
+        how_many = "each" if self.dealt_cells == self.cells > 1 else f"{self.dealt_cells} of them"
+        dealt = f", {how_many} dealt a card" if self.dealt_cells else ""
         highest_up = RANK_LETTERS[self.ranks_up - 1].replace("T", "10")
         up = "The aces start up." if self.ranks_up == 1 else f"Aces to {highest_up}s start up."
         sentences = (

@@ -205,9 +205,9 @@ def test_repeated_deals_and_files_count_once(run, capsys):
 )
 def test_a_bad_destination_is_refused_before_the_job(arguments, cause, run, tmp_path, monkeypatch):
     for starter in (
-        "jobs.executors.make_executor",
         "evaluation.evaluator.evaluate",
         "benchmarks.run_benchmarks",
+        "jobs.executors.make_executor",  # last, so that importing the others does not bind its stand-in
     ):
         monkeypatch.setattr(f"fortress_experiments.{starter}", lambda *_, **__: pytest.fail("the job began"))
     Path("folder").mkdir()

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from fortress_env.errors import FortressError
-from fortress_experiments.benchmarks import environments, solver_races, startup, whole_jobs
+from fortress_experiments.benchmarks import environments, expanding, solver_races, startup, whole_jobs
 from fortress_experiments.benchmarks.timing import Setup
 from fortress_experiments.reports.tables import table_text
 
@@ -13,6 +13,7 @@ PARTS = {
     "sizes": environments.batch_sizes,
     "games": environments.every_game,
     "options": environments.every_option,
+    "states": expanding.expansions,
     "solver": solver_races.races,
     "work": whole_jobs.larger_jobs,
     "startup": startup.start_times,

@@ -13,7 +13,7 @@ def bench(
     only: Annotated[
         list[str] | None,
         Option(
-            metavar="PART", help="envs, sizes, games, options, solver, work or startup. Repeat it for more."
+            metavar="PART", help="envs, sizes, games, options, states, solver, work or startup; repeatable."
         ),
     ] = None,
     game: flags.GameOption = "fortress",
