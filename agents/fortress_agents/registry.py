@@ -12,10 +12,11 @@ from fortress_env.errors import FortressError, import_extra
 from fortress_env.games import Game, get_game
 
 AGENT_NAMES = ("random", "heuristic", "solver", "policy", "search")
+_SB3_PREFIXES = ("sb3", "sb3-sampled", "sb3-assisted", "sb3-assisted-sampled")
 
 
 def make_agent(name: str, game: Game | str = "fortress") -> Agent:
-    """A built-in name, a trained run's folder, `search:FOLDER`, `sb3[-assisted]:FILE` or `module:object`."""
+    """A built-in name, `[search:]FOLDER` of a run, `sb3[-assisted][-sampled]:FILE` or `module:object`."""
     game = get_game(game)
     prefix, _, rest = name.partition(":")
     if name in ("random", "heuristic", "solver"):
@@ -26,16 +27,19 @@ def make_agent(name: str, game: Game | str = "fortress") -> Agent:
         return _network_agent("policy", Path(name), game)
     if prefix in ("policy", "search") and rest:
         return _network_agent(prefix, Path(rest), game)
-    if prefix in ("sb3", "sb3-assisted") and rest:
-        load = import_extra("fortress_agents.builtin.sb3_agent", "agents").load_sb3_agent
-        return load(Path(rest), game, assisted=prefix == "sb3-assisted")
+    if prefix in _SB3_PREFIXES and rest:
+        load = import_extra("fortress_agents.sb3_agent", "agents").load_sb3_agent
+        return load(Path(rest), game, assisted="assisted" in prefix, sampled="sampled" in prefix)
     if rest and all(part.isidentifier() for part in [*prefix.split("."), rest]):
         return _users_agent(prefix, rest)
-    if name.endswith(".zip"):
-        raise FortressError(f"{name} would be unpickled, which can run code; if you trust it, say sb3:{name}")
+    if name.endswith(".zip") and not (rest and prefix.startswith("sb3")):
+        raise FortressError(
+            f"{name} would be unpickled, which can run code; if you trust it, say sb3:{name} "
+            f"for its likeliest actions or sb3-sampled:{name}"
+        )
     raise FortressError(
         f"unknown agent {name!r}: give one of {', '.join(AGENT_NAMES)}, "
-        "a run's folder, sb3:FILE or module:object"
+        f"a run's folder, search:FOLDER, {':FILE, '.join(_SB3_PREFIXES)}:FILE or module:object"
     )
 
 
@@ -63,5 +67,8 @@ def _users_agent(module_name: str, attribute: str) -> Agent:
 
 def check_agent(agent: Any, name: str) -> Agent:
     if not callable(getattr(agent, "act", None)) or inspect.isclass(agent):
-        raise FortressError(f"{name} is not an agent: an object with act(observations, masks, episodes)")
+        hint = ". Wrap a model in fortress_agents.sb3_agent.Sb3Agent" if hasattr(agent, "predict") else ""
+        raise FortressError(
+            f"{name} is not an agent: an object with act(observations, masks, episodes){hint}"
+        )
     return agent

@@ -6,28 +6,20 @@ for a million steps of winnable deals.
 
 from pathlib import Path
 
-import torch
-from sb3_contrib import MaskablePPO
-
-from fortress_agents.sb3_env import FortressVecEnv
-from fortress_env.files import check_writable, replacing
+from fortress_env.games import get_game
 from fortress_experiments.cli.script import run_script
+from fortress_experiments.ladder.stock_ppo import Settings, StockRun
 
-_STEPS = 1_000_000
+_SETTINGS = Settings(
+    steps=1_000_000, envs=32, n_steps=128, batch_size=512, n_epochs=4, learning_rate=3e-4, winnable_only=True
+)
 
 
 def train_floor(out: Path) -> None:
     """Train the stock MLP and save it."""
     out = out if out.suffix else Path(f"{out}.zip")  # as Stable-Baselines3 names it
-    check_writable(out)
-    envs = FortressVecEnv(32, winnable_only=True)
-    model = MaskablePPO("MlpPolicy", envs, n_steps=128, batch_size=512, n_epochs=4, seed=0)
-    envs.seed(list(range(envs.num_envs)))
-    model.learn(_STEPS)
-    with replacing(out) as scratch:
-        model.save(scratch)
+    StockRun(get_game("fortress"), _SETTINGS, 0, out).train(env_seeds=list(range(_SETTINGS.envs)))
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
     run_script(train_floor)

@@ -1,5 +1,6 @@
 """The result of an evaluation, as tables for a person and as figures for a summary."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Self
@@ -12,6 +13,10 @@ from fortress_experiments.reports.statistics import Rate, quantile
 from fortress_experiments.reports.tables import table_text
 
 _BLUNDER_SHARES = (0.25, 0.5, 0.9)  # reports give the move by which these shares of the blunders happened
+_ACTION_CHOICES = {
+    "sampled": "Actions sampled from the model, with a seed for each deal",
+    "likeliest": "Always the model's likeliest action",
+}
 
 
 @dataclass(frozen=True)
@@ -20,19 +25,24 @@ class Evaluation:
     winnable: Rate
     scores: dict[str, Score]
     comparisons: list[Comparison]
+    action_choices: dict[str, str]  # "sampled" or "likeliest", for the agents that can play either way
 
     @classmethod
-    def of(cls, game: Game, tally: EvaluationTally) -> Self:
+    def of(cls, game: Game, tally: EvaluationTally, action_choices: Iterable[tuple[str, Any]] = ()) -> Self:
         agents = tally.agents
         scores = {name: counts.score(tally) for name, counts in agents.items()}
         pairs = [Comparison(a, b, agents[a].beat[b], agents[b].beat[a]) for a, b in combinations(agents, 2)]
-        return cls(game, tally.winnable, scores, pairs)
+        known = {name: how for name, how in action_choices if isinstance(how, str) and how in _ACTION_CHOICES}
+        return cls(game, tally.winnable, scores, pairs, known)
 
     def figures(self) -> dict[str, Any]:
+        agents = {name: _score_figures(score) for name, score in self.scores.items()}
+        for name, how in self.action_choices.items():
+            agents[name]["action_choice"] = how
         return {
             "game": self.game.name,
             "winnable": self.winnable.figures(),
-            "agents": {name: _score_figures(score) for name, score in self.scores.items()},
+            "agents": agents,
             "comparisons": [vars(pair) | {"p_value": pair.p_value} for pair in self.comparisons],
         }
 
@@ -46,6 +56,7 @@ class Evaluation:
                 ["agent", "wins", "of all deals", "of winnable deals", "mean cards", "mean moves"],
                 ([name, *_win_cells(score)] for name, score in scores),
             ),
+            *self._action_choice_notes(),
             "How the losses ended, and the blunders: moves that turned a winnable deal into a lost one.",
             table_text(
                 ["agent", *OUTCOMES[1:], "blunders", "per move", "at move (25/50/90%)", "illegal actions"],
@@ -59,6 +70,13 @@ class Evaluation:
             headings = ["deal by deal", "only the first won", "only the second", "p (McNemar)"]
             parts.append(table_text(headings, map(_comparison_cells, self.comparisons)))
         return "\n\n".join(parts)
+
+    def _action_choice_notes(self) -> list[str]:
+        return [
+            f"{words}: {', '.join(names)}."
+            for how, words in _ACTION_CHOICES.items()
+            if (names := [printable(name) for name, own in self.action_choices.items() if own == how])
+        ]
 
 
 def _blunder_quantiles(score: Score) -> dict[float, int | None]:

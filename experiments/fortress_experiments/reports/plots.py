@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from fortress_env.terminal import printable
 from fortress_experiments.reports.statistics import Rate
 
 _GREEN, _RED = "#2a7f62", "#c0392b"
+_LADDER_COLOURS = ("#d0d3d4", "#707b7c", _GREEN, "#1f5fa8", "#9cc3ea")
 
 
 def check_plot_path(path: Path) -> None:
@@ -75,6 +77,26 @@ def plot_learning_curves(curves: Mapping[str, list[tuple[float, Rate]]], path: P
     axes.set(xlabel="CPU minutes of training", xlim=(0, None), ylim=(0, 1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(alpha=0.3)
+    _save(axes, path)
+
+
+def plot_ladder(title: str, rungs: list[str], shares: Mapping[str, list[list[float]]], path: Path) -> None:
+    """`shares` has, for each player and rung, its share of all deals: one for each training seed."""
+    axes = _axes(title, 4.5)
+    width = 0.86 / len(shares)
+    for index, (name, by_rung) in enumerate(shares.items()):
+        places = [rung + (index - (len(shares) - 1) / 2) * width for rung in range(len(rungs))]
+        axes.bar(places, [fmean(each) for each in by_rung], width, label=name, color=_LADDER_COLOURS[index])
+        for place, each in zip(places, by_rung, strict=True):
+            if len(each) > 1:
+                axes.plot([place] * len(each), each, "k_-", linewidth=0.8, markersize=5)
+            label = f"{100 * fmean(each):.{1 if fmean(each) < 0.1 else 0}f}"
+            axes.annotate(label, (place, max(each)), (0, 2), textcoords="offset points", ha="center", size=8)
+    axes.set_xticks(range(len(rungs)), rungs)
+    axes.set(ylabel="share of all deals", ylim=(0, None))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.figure.legend(frameon=False, loc="outside lower center", ncols=len(shares))
+    axes.grid(axis="y", alpha=0.3)
     _save(axes, path)
 
 
