@@ -9,6 +9,7 @@ import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import make_masked_proba_distribution
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from fortress_agents.builtin.choosing import ChoosingAgent
 from fortress_agents.sb3_policy import FortressPolicy
@@ -94,6 +95,10 @@ class Sb3Agent:
         if isinstance(policy, FortressPolicy):
             # Its own distribution may be in bfloat16, whose errors are far wider than a close call.
             logits = policy.network.heads(States.of(observations, policy.game), masks).logits
+        elif type(policy) is MaskableActorCriticPolicy:
+            # Making a distribution takes longer than the stock MLP does.
+            features = policy.pi_features_extractor(policy.obs_to_tensor(observations)[0].float())
+            logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
         else:
             logits = policy.get_distribution(policy.obs_to_tensor(observations)[0], masks).distribution.logits
         if logits.isnan().any():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecNormalize
 
 from fortress_agents import make_agent
@@ -21,6 +22,11 @@ from fortress_env.games import get_game
 from fortress_experiments import evaluate
 
 GAME = get_game("fortress:ranks=5,columns=4,cells=1")
+
+
+class OwnPolicy(MaskableActorCriticPolicy):
+    def get_distribution(self, obs, action_masks=None):
+        return super().get_distribution(1 - obs, action_masks)
 
 
 def model_of(policy="MlpPolicy", envs=None, **options):
@@ -43,7 +49,7 @@ def actions_in_batches(agent, size, deals=24):
     return [episode.actions for batch in batches for episode in batch]
 
 
-@pytest.mark.parametrize("policy", ["MlpPolicy", FortressPolicy])
+@pytest.mark.parametrize("policy", ["MlpPolicy", OwnPolicy, FortressPolicy])
 def test_samples_follow_the_models_probabilities(policy):
     model, state = model_of(policy), States.of([3], GAME)
     with torch.no_grad():
