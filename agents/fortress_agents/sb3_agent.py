@@ -97,7 +97,9 @@ class Sb3Agent:
             logits = policy.network.heads(States.of(observations, policy.game), masks).logits
         elif type(policy) is MaskableActorCriticPolicy:
             # Making a distribution takes longer than the stock MLP does.
-            features = policy.pi_features_extractor(policy.obs_to_tensor(observations)[0].float())
+            features = policy.pi_features_extractor(
+                torch.as_tensor(observations, device=policy.device).float()
+            )
             logits = policy.action_net(policy.mlp_extractor.forward_actor(features))
         else:
             logits = policy.get_distribution(policy.obs_to_tensor(observations)[0], masks).distribution.logits

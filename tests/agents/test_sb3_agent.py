@@ -26,7 +26,7 @@ GAME = get_game("fortress:ranks=5,columns=4,cells=1")
 
 class OwnPolicy(MaskableActorCriticPolicy):
     def get_distribution(self, obs, action_masks=None):
-        return super().get_distribution(1 - obs, action_masks)
+        return super().get_distribution(-obs, action_masks)
 
 
 def model_of(policy="MlpPolicy", envs=None, **options):

@@ -67,7 +67,7 @@ def climb(
         shares = {
             name: [[rate.share for rate in rung.columns[name]] for rung in rungs] for name in rungs[0].columns
         }
-        title = f"Wins in {deal_count:,} deals; stock MaskablePPO after {steps:,} steps, a tick for each seed"
+        title = f"Wins in {deal_count:,} deals (PPO: {steps:,} steps, a tick for each seed)"
         plots.plot_ladder(title, [game.title for game in LADDER], shares, plot)
 
 
