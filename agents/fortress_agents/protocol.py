@@ -28,6 +28,7 @@ class Agent(Protocol):
     An agent may also have:
 
     - `observation = "compact"`, to be shown that kind rather than `"planes"`;
+    - `action_choice = "sampled"` or `"likeliest"`, which the report and the summary then state;
     - `reset(game, seeds)`, called before each batch with one seed for each episode. A seed depends only on
       the deal, so an agent that draws its randomness from it scores the same in any batch.
     """

@@ -20,6 +20,7 @@ from fortress_env import ALL_ASSISTS, FortressError, States
 from fortress_env.deals import deal_compacts
 from fortress_env.games import get_game
 from fortress_experiments import evaluate
+from fortress_experiments.cli.flags import AGENT_HELP
 
 GAME = get_game("fortress:ranks=5,columns=4,cells=1")
 
@@ -135,6 +136,18 @@ def test_each_name_plays_in_its_own_way(tmp_path):
         for wrong in ("nobody", f"sb3-sample:{path}"):
             with pytest.raises(FortressError, match=f"unknown agent .* {name}:FILE"):
                 make_agent(wrong)
+
+
+def test_the_report_and_the_summary_say_how_actions_were_chosen(tmp_path):
+    (model := model_of()).save(path := tmp_path / "model.zip")
+    names = ("sb3", "sb3-sampled", "sb3-assisted", "sb3-assisted-sampled")
+    assert all(f" {name}:FILE" in AGENT_HELP for name in names)
+    agents = {name: f"{name}:{path}" for name in names} | {"live": Sb3Agent(model, sampled=True)}
+    result = evaluate(agents | {"random": "random"}, "1-2", game=GAME, jobs=2)
+    assert "likeliest action: sb3, sb3-assisted.\n" in str(result)
+    assert "a seed for each deal: sb3-sampled, sb3-assisted-sampled, live.\n" in str(result)
+    stored = [each.get("action_choice") for each in result.figures()["agents"].values()]
+    assert stored == ["likeliest", "sampled", "likeliest", "sampled", "sampled", None]
 
 
 def test_a_model_that_does_not_fit_is_refused():

@@ -38,5 +38,5 @@ ResumeOption = Annotated[bool, Option("--resume", help="Finish an interrupted --
 
 AGENT_HELP = (
     "random, heuristic, solver, policy, search, a trained run's folder, search:FOLDER, sb3:FILE, "
-    "sb3-assisted:FILE or module:object."
+    "sb3-sampled:FILE, sb3-assisted:FILE, sb3-assisted-sampled:FILE or module:object."
 )

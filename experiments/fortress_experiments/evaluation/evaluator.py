@@ -135,4 +135,4 @@ def evaluate(
         batch_size=batch_size,
         progress="evaluating" if progress else None,
     )
-    return Evaluation.of(game, tally)
+    return Evaluation.of(game, tally, pool.action_choices)

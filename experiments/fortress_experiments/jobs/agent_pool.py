@@ -41,6 +41,10 @@ class AgentPool:
     def names(self) -> list[str]:
         return list(self._sources)
 
+    @property
+    def action_choices(self) -> list[tuple[str, Any]]:
+        return [(name, getattr(source, "action_choice", None)) for name, source in self._sources.items()]
+
     def play(self, name: str, compacts: np.ndarray) -> list[Episode]:
         with _blaming(name, Exception, SystemExit):
             return play(self._own_agents()[name], self.game, compacts)
