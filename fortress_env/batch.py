@@ -10,6 +10,7 @@ from fortress_env.checks import check_count
 from fortress_env.deals import next_deals, seed_streams
 from fortress_env.engine import step as engine
 from fortress_env.engine.dealing import STREAM_STRIDE
+from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.records import HISTORY, SLOT
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
@@ -20,6 +21,7 @@ from fortress_env.states import States, history_width
 
 MAX_SLOTS = 2**22
 _SLOTS_PER_THREAD = 4096  # fewer are stepped sooner than a thread starts
+_STEP_SLOTS = {kind: fixed_types(engine.step_slots) for kind in ("planes", "compact")}
 
 
 class Report(NamedTuple):
@@ -142,7 +144,8 @@ class Batch(Slots):
             np.empty((engine.NUMBER_COUNT, size), np.int64),
         )
         if self.threads == 1:
-            engine.step_slots(self.config, self.slots, self.histories, actions, 0, size, *arrays)
+            step_slots = _STEP_SLOTS[self.options.observation]
+            step_slots(self.config, self.slots, self.histories, actions, 0, size, *arrays)
         else:
             self._run_on_threads(actions, arrays)
         return Report._make(arrays)

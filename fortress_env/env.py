@@ -1,7 +1,5 @@
 """The Gymnasium environment."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, SupportsFloat
 
@@ -12,8 +10,7 @@ from gymnasium.error import ResetNeeded
 from fortress_env.batch import Batch
 from fortress_env.cards import CARD_COUNT
 from fortress_env.checks import check_seed, whole_number
-from fortress_env.engine.jit import specialised
-from fortress_env.engine.records import SETTINGS, SLOT
+from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.step import DEAL_NEXT, KEEP, step_one
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
@@ -31,11 +28,7 @@ _ONLY_ROW = np.array([0])
 _ONLY_SLOT = np.array([True])
 _INT8 = np.dtype(np.int8)  # made once, not on every step
 
-
-@functools.cache
-def _stepper(observation_shape: tuple[int, ...]) -> Callable[..., Any]:
-    held = np.empty(1, SETTINGS), np.empty(1, SLOT), np.empty((1, 1), np.int64)
-    return specialised(step_one, *held, 0, False, np.empty(observation_shape, _INT8), np.empty(1, _INT8))
+_STEP_ONE = {kind: fixed_types(step_one) for kind in ("planes", "compact")}
 
 
 @dataclass(frozen=True)
@@ -121,7 +114,7 @@ class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
     def _run(self, action: int, command: bool) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         batch = self._batch
         observation, mask = np.empty(batch.observation_shape, _INT8), np.empty(batch.action_count, _INT8)
-        refusal, reward, terminated, illegal, deal, cards = _stepper(batch.observation_shape)(
+        refusal, reward, terminated, illegal, deal, cards = _STEP_ONE[self.options.observation](
             batch.config, batch.slots, batch.histories, action, command, observation, mask
         )
         if refusal:

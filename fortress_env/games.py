@@ -100,7 +100,7 @@ class Game:
         words = (word[0].upper() + word[1:] for word in named.title.replace("'", "").split())
         return f"{''.join(words)}-v{named.version}"
 
-    @property
+    @functools.cached_property
     def piles(self) -> int:
         return self.columns + self.cells
 
@@ -109,11 +109,11 @@ class Game:
         """How many cards of each suit are on the foundations before the deal."""
         return RANK_COUNT - self.ranks
 
-    @property
+    @functools.cached_property
     def concede(self) -> int:
         return self.action(self.piles, 0)
 
-    @property
+    @functools.cached_property
     def action_count(self) -> int:
         return self.concede + 1
 

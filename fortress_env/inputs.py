@@ -50,6 +50,9 @@ def read_positions(items: Any, game: Game | str | None, guess_game: bool = True)
         compacts = deal_compacts(items, game)
         numbers = np.arange(items.start, items.stop, items.step) if isinstance(items, range) else items
         return Inputs(game, compacts, numbers)
+    if all(type(item) is int for item in items):
+        game = game or get_game("fortress")
+        return Inputs(game, deal_compacts(items, game), np.array(items))
     return _read_each([_unwrap(item) for item in items], game, guess_game)
 
 

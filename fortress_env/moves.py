@@ -4,12 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.plain_moves import apply_actions, find_masks
 from fortress_env.engine.records import COMPACT_SIZE
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.games import Game
 from fortress_env.position import Position
+
+_apply_actions = fixed_types(apply_actions)
 
 
 def card_moves(compacts: np.ndarray, game: Game) -> np.ndarray:
@@ -29,19 +32,20 @@ def after_actions(compacts: np.ndarray, actions: np.ndarray, game: Game) -> np.n
     after = np.empty((len(actions), COMPACT_SIZE), np.int8)
     if len(actions):
         game.check_action(actions.min()), game.check_action(actions.max())
-        apply_actions(rulebook(game), compacts.reshape(after.shape), actions.astype(np.int64), after)
+        before = np.ascontiguousarray(compacts, np.int8).reshape(after.shape)
+        _apply_actions(rulebook(game), before, actions.astype(np.int64), after)
     return after
 
 
 def replay_compacts(position: Position, actions: Iterable[int]) -> np.ndarray:
     """The compact observations before and after each action. An illegal one changes nothing."""
-    game = position.game
+    game, last = position.game, position.game.concede
     try:
-        listed = [game.check_action(action) for action in actions]
+        listed = [a if type(a) is int and 0 <= a <= last else game.check_action(a) for a in actions]
     except FortressError as error:
         raise IllegalActionError(str(error)) from None
     compacts = np.tile(position.observation, (len(listed) + 1, 1))
-    apply_actions(rulebook(game), compacts[:-1], np.array(listed, np.int64), compacts[1:])
+    _apply_actions(rulebook(game), compacts[:-1], np.array(listed, np.int64), compacts[1:])
     return compacts
 
 

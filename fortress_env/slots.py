@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from fortress_env.engine import step as engine
+from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.records import COMPACT_SIZE, SLOT
 from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.games import Game
@@ -15,6 +16,7 @@ from fortress_env.options import Options
 from fortress_env.position import Position
 
 SLOT_BYTES = np.dtype(f"V{SLOT.itemsize}")  # to copy by: NumPy copies structured arrays field by field
+_accept_actions = fixed_types(engine.accept_actions)
 
 
 class Slots:
@@ -48,7 +50,7 @@ class Slots:
                 f"actions are {size} whole numbers, not an array of {given.dtype} of shape {given.shape}"
             )
         accepted = given.astype(np.int64)
-        row, refusal = engine.accept_actions(self.config, self.slots, accepted, skip_ended)
+        row, refusal = _accept_actions(self.config, self.slots, accepted, skip_ended)
         if refusal:
             self.refuse(row, int(given[row]), refusal)
         return accepted

@@ -9,16 +9,22 @@ import numpy as np
 from fortress_env.checks import check_step_limit
 from fortress_env.deals import NO_NUMBER
 from fortress_env.engine import branching
+from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.records import ALL_CARDS, FOUNDATION, HISTORY, MOVE_LIST, SLOT
 from fortress_env.engine.step import start_slots
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
-from fortress_env.inputs import read_positions
+from fortress_env.inputs import Inputs, read_positions
 from fortress_env.options import Options, observation_shape
 from fortress_env.position import Position
 from fortress_env.slots import SLOT_BYTES, Slots
 
 _NO_MOVES = np.empty(0, MOVE_LIST)
+_branch, _list_moves = fixed_types(branching.branch), fixed_types(branching.list_moves)
+_write_observations, _write_masks = (
+    fixed_types(branching.write_observations),
+    fixed_types(branching.write_masks),
+)
 
 
 class RowError(FortressError, IndexError):
@@ -51,15 +57,7 @@ class States(Slots):
         Positions know their game. For the others it is `game`, by default Fortress.
         """
         chosen, limit = Options.from_keywords(options), check_step_limit(max_episode_steps)
-        read = read_positions(starts, game)
-        size = len(read.compacts)
-        states = cls(read.game, chosen, limit, np.zeros(size, SLOT), np.zeros((size, 1), np.int64))
-        start_slots(states.config, states.slots, states.histories, np.arange(size), read.compacts)
-        states.slots["deal"] = read.deals
-        # No environment starts from a board that is already won, so such a row has ended.
-        is_won = (read.compacts[:, ::2] == FOUNDATION).all(axis=1)
-        states.slots["terminated"] = is_won & (read.deals == NO_NUMBER)
-        return states
+        return begin(read_positions(starts, game), chosen, limit)
 
     @classmethod
     def concatenate(cls, parts: Iterable["States"]) -> "States":
@@ -78,7 +76,8 @@ class States(Slots):
     def __getitem__(self, rows: Any) -> "States":
         indices = self._indices(rows)
         slots = self.slots.view(SLOT_BYTES).take(indices).view(SLOT)
-        return self._like(slots, self.histories[indices, : history_width(slots)])
+        width = history_width(slots) if self.options.mask_repeats else 0
+        return self._like(slots, np.ascontiguousarray(self.histories[indices, :width]))
 
     def __setitem__(self, rows: Any, others: "States") -> None:
         self._check_alike(_as_states(others))
@@ -124,9 +123,9 @@ class States(Slots):
     def expand(self) -> tuple[np.ndarray, np.ndarray, "States"]:
         """`(parents, actions, children)`: a row for each legal action that moves a card, in their order."""
         parents = actions = np.empty(0, np.int64)
-        count = branching.list_moves(self.config, self.slots, parents, actions)
+        count = _list_moves(self.config, self.slots, parents, actions)
         parents, actions = np.empty(count, np.int64), np.empty(count, np.int64)
-        branching.list_moves(self.config, self.slots, parents, actions)
+        _list_moves(self.config, self.slots, parents, actions)
         return parents, actions, self._branch(parents, actions)[0]
 
     @property
@@ -137,13 +136,13 @@ class States(Slots):
         """The observations as `"planes"` or `"compact"`, whichever the options name."""
         shape = observation_shape(kind)
         out = np.empty((len(self), math.prod(shape)), np.int8)
-        branching.write_observations(self.slots, kind == "planes", out)
+        _write_observations(self.slots, kind == "planes", out)
         return out.reshape(len(self), *shape)
 
     @property
     def masks(self) -> np.ndarray:
         out = np.empty((len(self), self.game.action_count), np.int8)
-        branching.write_masks(self.slots, self.game.piles, out)
+        _write_masks(self.slots, self.game.piles, out)
         return out.view(np.bool_)
 
     @property
@@ -207,7 +206,7 @@ class States(Slots):
             np.empty(size),
         )
         records = self.config, self.slots, self.histories
-        branching.branch(*records, parents, actions, children.slots, children.histories, rewards, moves)
+        _branch(*records, parents, actions, children.slots, children.histories, rewards, moves)
         return children, rewards
 
     def _like(self, slots: np.ndarray, histories: np.ndarray) -> "States":
@@ -222,15 +221,27 @@ class States(Slots):
         except (ValueError, TypeError, RuntimeError) as error:
             raise RowError(f"cannot read the rows {rows!r:.60}: {error!s:.100}") from None
         if given.dtype == np.bool_ and given.shape == (size,):
-            return np.flatnonzero(given)
+            return given.nonzero()[0]
         if isinstance(rows, tuple) and len(rows) == 1 and given.ndim == 2:  # as from np.nonzero
             return self._indices(rows[0])
         if isinstance(rows, tuple) or given.ndim > 1 or (given.size and given.dtype.kind not in "iu"):
             raise RowError(f"rows are whole numbers, a slice or {size} booleans, not {rows!r:.60}")
-        if given.size and not -size <= int(given.min()) <= int(given.max()) < size:
-            wrong = given.max() if int(given.max()) >= size else given.min()
-            raise RowError(f"there is no row {wrong} among {size} states")
+        if given.size and not isinstance(rows, slice):
+            least, most = int(given.min()), int(given.max())
+            if least < -size or most >= size:
+                raise RowError(f"there is no row {most if most >= size else least} among {size} states")
         return given.astype(np.int64, copy=False).reshape(-1)
+
+
+def begin(read: Inputs, options: Options, step_limit: int | None) -> States:
+    size = len(read.compacts)
+    states = States(read.game, options, step_limit, np.zeros(size, SLOT), np.zeros((size, 1), np.int64))
+    start_slots(states.config, states.slots, states.histories, np.arange(size), read.compacts)
+    states.slots["deal"] = read.deals
+    if (won := states.won).any():  # no environment starts from a won board, so such a row has ended
+        is_given_won = (read.compacts[:, ::2] == FOUNDATION).all(axis=1) & (read.deals == NO_NUMBER)
+        states.slots["terminated"] = won & is_given_won
+    return states
 
 
 def history_width(slots: np.ndarray, more: int = 0) -> int:

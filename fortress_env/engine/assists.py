@@ -14,7 +14,7 @@ from fortress_env.engine.rules import (
     is_built,
     safe_source,
 )
-from fortress_env.engine.runs import append_move, carried, carry, leader, spell_carry
+from fortress_env.engine.runs import append_move, carried, carry, leader, run_targets, spell_carry
 from fortress_env.engine.tableau import play
 
 
@@ -63,7 +63,7 @@ def _assisted_row(settings: Settings, slot: Slot, history: np.ndarray, source: i
     rules = settings.rules
     piles = row = signed(slot.legal[source])
     if settings.carry_runs and not rules.runs_turn_over and is_built(rules, slot, slot.top[source]):
-        piles |= rules.column_set  # a deeper card may fit where the top one does not
+        piles |= run_targets(rules, slot, source)  # a deeper card may fit where the top one does not
     piles &= ~(1 << source)
     while piles:
         target = lowest_bit(piles)

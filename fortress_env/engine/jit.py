@@ -33,6 +33,17 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def specialised(compiled: Any, *examples: Any) -> Callable[..., Any]:
-    """A kernel for arguments of exactly these types. It looks at none, which halves the cost of a call."""
-    return compiled.compile(tuple(map(numba.typeof, examples)))
+def fixed_types(compiled: Any) -> Callable[..., Any]:
+    """A kernel for a caller that always passes the same types, as arrays of its own making.
+
+    Numba then looks at the types once, not on every call, where that is most of the cost of a small one.
+    """
+    entry = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = compiled.compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return call

@@ -70,7 +70,7 @@ def _write_short_mask(piles: int, slot: Slot, out: np.ndarray, offset: int) -> N
 
 @kernel
 def planes_to_compact(planes: np.ndarray, compacts: np.ndarray) -> None:
-    """Decode planes. A row that no position has gets pile -1, which `load` refuses."""
+    """Decode planes. A row that no position has gets pile -1, which `first_invalid` refuses."""
     for row in range(len(planes)):
         for card in range(CARD_COUNT):
             pile = cover = 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from fortress_env.engine.jit import inline, subroutine
 from fortress_env.engine.keys import key_change
-from fortress_env.engine.primitives import bit_count, lowest_bit, signed, stack_record
+from fortress_env.engine.primitives import bit_count, lanes_in, lowest_bit, signed, stack_record
 from fortress_env.engine.records import ALL_CARDS, CELL, FLOOR, MoveList, Position, Rules, record
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built, move, shift
 
@@ -55,6 +55,18 @@ def landings(rules: Rules, card: int, count: int, cells: int, spares: int) -> in
     return tops & ALL_CARDS if count <= carry_limit(cells, spares) else 0
 
 
+@inline
+def run_targets(rules: Rules, position: Position, source: int) -> int:
+    """The columns that take some part of the run on `source`, which holds a card."""
+    cells, spares = empty_cells(position), spare_columns(rules, position)
+    top = card = signed(position.top[source])
+    tops, count = landings(rules, top, 1, cells, spares), 1
+    while is_built(rules, position, card):
+        card, count = signed(position.under[card]), count + 1
+        tops |= landings(rules, leader(rules, top, card), count, cells, spares)
+    return lanes_in(position.top, tops) & rules.column_set
+
+
 @subroutine
 def carried(rules: Rules, position: Position, source: int, target: int) -> tuple[int, int]:
     """The deepest card and the length of the longest run that `target` takes from `source`; 0 if none."""
@@ -68,6 +80,8 @@ def carried(rules: Rules, position: Position, source: int, target: int) -> tuple
     while True:
         if holds(landings(rules, leader(rules, top, card), count, cells, spares), onto):
             longest = card, count
+            if onto != FLOOR and not rules.runs_turn_over:
+                return longest  # no deeper card fits the same one
         if not is_built(rules, position, card):
             return longest
         card, count = signed(position.under[card]), count + 1

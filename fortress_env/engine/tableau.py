@@ -4,11 +4,23 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import inline, kernel, subroutine
-from fortress_env.engine.primitives import LANES, copy_bytes, signed, stack_record
-from fortress_env.engine.records import ACES, FOUNDATION, NOWHERE, Rules, Tableau, new_tableau, record
-from fortress_env.engine.rules import is_built, move
+from fortress_env.engine.primitives import LANES, byte, copy_bytes, signed, stack_record
+from fortress_env.engine.records import (
+    ACES,
+    CODES,
+    COMPACT_SIZE,
+    FOUNDATION,
+    NOWHERE,
+    Rules,
+    Tableau,
+    new_tableau,
+    record,
+)
+from fortress_env.engine.rules import holds, is_built, move
 
-_new_order = stack_record(record([("start", np.int64, (LANES,)), ("cards", np.uint8, (CARD_COUNT,))]))
+# Each pile's floor, and then its cards from the bottom.
+_new_grid = stack_record(record([("at", np.uint8, (LANES, CODES))]))
+_new_depths = stack_record(record([("taken", np.int64, (LANES,))]))
 _RANK = np.arange(CARD_COUNT, dtype=np.uint8) % RANK_COUNT
 
 
@@ -62,42 +74,52 @@ def play(tableau: Tableau, source: int, target: int) -> None:
 
 
 @subroutine
-def load(rules: Rules, tableau: Tableau, compact: np.ndarray) -> bool:
-    """Lay out a compact observation. Any 104 bytes are safe: the result says if they are a position."""
-    order = _new_order()
-    clear(rules, tableau)
+def load(rules: Rules, tableau: Tableau, compact: np.ndarray) -> None:
+    """Lay out a checked compact observation."""
+    grid, home = _new_grid(), 0
+    copy_bytes(tableau.place, 0, compact, 0, COMPACT_SIZE)
+    for pile in range(LANES):
+        grid.at[pile, 0], tableau.size[pile] = rules.bare_top[pile], 0
     for card in range(CARD_COUNT):
-        pile, depth = compact[2 * card], compact[2 * card + 1]
-        order.cards[card] = NOWHERE
-        if pile == FOUNDATION and depth == card % RANK_COUNT:
-            lay_on_foundation(tableau, card)
-        elif 0 <= pile < rules.piles and depth >= 0 and (pile < rules.columns or depth == 0):
-            tableau.size[pile] += 1
+        pile, depth = tableau.place[card, 0], tableau.place[card, 1]
+        grid.at[pile, byte(depth + 1)] = card
+        tableau.size[pile] += 1
+        home |= signed(pile == FOUNDATION) << card
+    for card in range(CARD_COUNT):
+        pile, depth = tableau.place[card, 0], tableau.place[card, 1]
+        tableau.under[card] = NOWHERE if pile == FOUNDATION else grid.at[pile, depth]
+    tableau.home, tableau.size[FOUNDATION] = home, 0
+    for pile in range(LANES):
+        tableau.top[pile] = grid.at[pile, tableau.size[pile]]
+
+
+@inline
+def _is_position(rules: Rules, compact: np.ndarray) -> bool:
+    """Any 104 bytes are safe."""
+    depths, home = _new_depths(), 0
+    for pile in range(LANES):
+        depths.taken[pile] = 0
+    for card in range(CARD_COUNT):
+        pile, depth = signed(compact[2 * card]), signed(compact[2 * card + 1])
+        room = CARD_COUNT if pile < rules.columns else 1
+        if pile == FOUNDATION and depth == _RANK[card]:
+            home |= 1 << card
+        elif 0 <= pile < rules.piles and 0 <= depth < room and not holds(depths.taken[pile], depth):
+            depths.taken[pile] |= 1 << depth
         else:
             return False
-    order.start[0] = 0
-    for pile in range(rules.piles):
-        order.start[pile + 1] = order.start[pile] + tableau.size[pile]
-    for card in range(CARD_COUNT):
-        pile, depth = compact[2 * card], compact[2 * card + 1]
-        if pile != FOUNDATION:
-            if depth >= tableau.size[pile] or order.cards[order.start[pile] + depth] != NOWHERE:
-                return False
-            order.cards[order.start[pile] + depth] = card
-    for pile in range(rules.piles):
-        tableau.size[pile] = 0
-        for index in range(order.start[pile], order.start[pile + 1]):
-            lay_on_pile(tableau, order.cards[index], pile)
+    for pile in range(LANES):
+        if depths.taken[pile] & (depths.taken[pile] + 1):  # only a set with no gap is one below a power of 2
+            return False
     # A card that is up must be an ace, or have the bit before it up too.
-    return (tableau.home & ~((tableau.home << 1) | ACES)) == 0
+    return (home & ~((home << 1) | ACES)) == 0
 
 
 @kernel
 def first_invalid(book: np.ndarray, compacts: np.ndarray) -> int:
     """The first row that is not a position of the game, or -1."""
-    tableau = new_tableau()
     for row in range(len(compacts)):
-        if not load(book[0], tableau, compacts[row]):
+        if not _is_position(book[0], compacts[row]):
             return row
     return -1
 

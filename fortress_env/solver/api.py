@@ -13,13 +13,15 @@ from fortress_env.deals import deal_compacts
 from fortress_env.engine.dealing import LAST_EVALUATION_DEAL
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
-from fortress_env.inputs import held_states, read_positions
+from fortress_env.inputs import Inputs, held_states, read_positions
+from fortress_env.options import Options
 from fortress_env.solver import stages
 from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import NO_LINES, Budget, search_all
-from fortress_env.states import States
+from fortress_env.states import States, begin
 
 _DEFAULT = Budget()
+_PLAIN = Options()
 # `winnable_only` skips what this leaves undecided, so changing it changes those streams.
 _STREAM_BUDGET = Budget(positions=1_000_000)
 _POSITIONS_AT_ONCE = 4096
@@ -150,7 +152,7 @@ def _in_play(positions: Any, game: Game, compacts: np.ndarray) -> Iterator[tuple
     bare = np.flatnonzero(is_bare)
     for first in range(0, len(bare), _POSITIONS_AT_ONCE):
         rows = bare[first : first + _POSITIONS_AT_ONCE]
-        yield rows, States.of(compacts[rows], game)
+        yield rows, begin(Inputs(game, compacts[rows]), _PLAIN, None)
 
 
 def _verdicts(compacts: np.ndarray, game: Game, budget: Budget) -> np.ndarray:

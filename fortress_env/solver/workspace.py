@@ -11,6 +11,7 @@ import numpy as np
 from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.cards import CARD_COUNT
 from fortress_env.checks import check_count
+from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.rulebook import rulebook
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
@@ -24,6 +25,7 @@ _TABLE_SHARE = 0.75  # of the memory cap; the rest is left for the interpreter a
 _ENTRIES_PER_NODE = 3
 _MOVES_A_SLICE = 20_000  # moves between two looks at the clock: a few milliseconds
 _LONGEST_LINE = 1 << 16
+_run_batch = fixed_types(run_batch)
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def search_all(
     compacts: np.ndarray, game: Game, stages: np.ndarray, budget: Budget, lines_from_cards: int = NO_LINES
 ) -> tuple[np.ndarray, dict[int, list[int]]]:
     """Search checked positions. Returns a `RESULT` each, and the lines that put up enough cards."""
-    space = _workspace(game, budget.megabytes)
+    space, compacts = _workspace(game, budget.megabytes), np.ascontiguousarray(compacts, np.int8)
     results = np.zeros(len(compacts), RESULT)
     results["verdict"], results["cards"] = UNKNOWN, -1
     job = np.zeros(1, JOB)
@@ -91,7 +93,7 @@ def search_all(
     timed_row, row_began = -1, 0.0
     while True:
         piece_began = time.perf_counter()
-        reason, row = run_batch(job, *tables, compacts, results, _MOVES_A_SLICE)
+        reason, row = _run_batch(job, *tables, compacts, results, _MOVES_A_SLICE)
         if reason == FINISHED:
             return results, lines
         raise_if_cancelled()

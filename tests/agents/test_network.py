@@ -84,7 +84,7 @@ def test_the_shipped_policy_wins_the_deals_that_it_was_measured_to(game):
 
 @pytest.mark.parametrize("name", ["policy", "search"])
 def test_learned_agents_use_no_solver_and_ignore_their_batch(name, monkeypatch):
-    monkeypatch.setattr(workspace, "run_batch", None)
+    monkeypatch.setattr(workspace, "_run_batch", None)
     agent, starts = make_agent(name), deal_compacts(range(1, 7))
     together = play(agent, GAMES["fortress"], starts)
     assert together == [play(agent, GAMES["fortress"], start[None])[0] for start in starts]

@@ -10,9 +10,18 @@ import numpy as np
 from fortress_agents.builtin.choosing import ChoosingAgent
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.assists import play_choice
-from fortress_env.engine.jit import inline, kernel
-from fortress_env.engine.primitives import bit_count, copy_record, lowest_bit, signed
-from fortress_env.engine.records import ALL_CARDS, FLOOR, Rules, Tableau, new_move_list, new_tableau, record
+from fortress_env.engine.jit import inline, kernel, subroutine
+from fortress_env.engine.primitives import bit_count, copy_record, lowest_bit, signed, stack_record
+from fortress_env.engine.records import (
+    ALL_CARDS,
+    FLOOR,
+    MAX_PILES,
+    Rules,
+    Tableau,
+    new_move_list,
+    new_tableau,
+    record,
+)
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built, next_up
 from fortress_env.engine.runs import leader
 from fortress_env.games import Game
@@ -48,6 +57,7 @@ FEATURES = (
 )
 WEIGHTS = record([(name, np.float64) for name in FEATURES])
 _Weights: TypeAlias = Any
+_new_columns = stack_record(record([("scores", np.float64, (MAX_PILES,))]))
 
 
 @functools.cache
@@ -70,23 +80,28 @@ def best_choices(states: States, weights: np.ndarray) -> np.ndarray:
 
 @kernel
 def _choose(config: np.ndarray, slots: np.ndarray, weights: np.ndarray, choices: np.ndarray) -> None:
-    settings, after, moves = config[0], new_tableau(), new_move_list()
+    settings, before, after, moves = config[0], _new_columns(), new_tableau(), new_move_list()
     for row in range(len(slots)):
-        best = -np.inf
+        best, slot = -np.inf, slots[row]
+        for pile in range(settings.rules.columns):
+            before.scores[pile] = _column_score(settings.rules, weights[0], slot, pile)
         for source in range(settings.rules.piles):
-            piles = signed(slots[row].legal[source])
+            piles = signed(slot.legal[source])
             while piles:
                 target = lowest_bit(piles)
                 piles &= piles - 1
-                copy_record(after, slots[row])
+                copy_record(after, slot)
                 play_choice(settings, after, source, target, moves)
-                score = _score(settings.rules, weights[0], after)
+                # A card that goes up changes what every column is wanted for.
+                changed = (1 << source) | (1 << target) if after.home == slot.home else -1
+                score = _score(settings.rules, weights[0], after, before.scores, changed)
                 if score > best:
                     best, choices[row] = score, settings.rules.action[source, target]
 
 
 @inline
-def _score(rules: Rules, weights: _Weights, tableau: Tableau) -> float:
+def _score(rules: Rules, weights: _Weights, tableau: Tableau, known: np.ndarray, changed: int) -> float:
+    """`known` has the scores of the columns that are not in the set `changed`."""
     if tableau.home == ALL_CARDS:
         return np.inf
     columns, cells = bit_count(empty_columns(tableau)), bit_count(empty_cells(tableau))
@@ -99,7 +114,7 @@ def _score(rules: Rules, weights: _Weights, tableau: Tableau) -> float:
     tops = one_run_down = 0
     for pile in range(rules.columns):
         if tableau.top[pile] < FLOOR:
-            score += _column_score(rules, weights, tableau, pile)
+            score += _column_score(rules, weights, tableau, pile) if holds(changed, pile) else known[pile]
             tops |= 1 << signed(tableau.top[pile])
             one_run_down |= 1 << signed(tableau.under[_run_base(rules, tableau, signed(tableau.top[pile]))])
     joins = 0
@@ -123,7 +138,7 @@ def _run_base(rules: Rules, tableau: Tableau, card: int) -> int:
     return card
 
 
-@inline
+@subroutine
 def _column_score(rules: Rules, weights: _Weights, tableau: Tableau, pile: int) -> float:
     wanted = next_up(tableau)
     score, cards_above, runs_above = 0.0, 0, 0

@@ -10,6 +10,8 @@ from fortress_env.moves import after_actions
 from fortress_env.position import COMPACT_SIZE, to_compact
 from fortress_env.states import Spelled
 
+_UNSEEN = -1  # in place of the position of an episode that has not begun
+
 
 class PlanningAgent(ABC):
     """A plan holds only while the game goes as foreseen. Shown any other position, the agent begins anew."""
@@ -18,7 +20,7 @@ class PlanningAgent(ABC):
 
     def reset(self, game: Game, seeds: np.ndarray) -> None:
         self.game, count = game, len(seeds)
-        self._foreseen = np.full((count, COMPACT_SIZE), -1, np.int8)
+        self._foreseen = np.full((count, COMPACT_SIZE), _UNSEEN, np.int8)
         self._plans = np.empty((count, STEP_LIMIT), np.uint8)
         self._lengths, self._played = np.zeros(count, np.int64), np.zeros(count, np.int64)
 
@@ -39,8 +41,8 @@ class PlanningAgent(ABC):
         if shown.shape[1:] != (COMPACT_SIZE,):
             shown = to_compact(shown, self.game)
         foreseen = self._foreseen[episodes]
-        if not np.array_equal(shown, foreseen):
-            new = (shown != foreseen).any(axis=1)
+        if not np.array_equal(shown, foreseen) or (foreseen[:, 0] == _UNSEEN).any():
+            new = (shown != foreseen).any(axis=1) | (foreseen[:, 0] == _UNSEEN)
             foreseen[new] = to_compact(shown[new], self.game)
             self.adopt(episodes[new], self.begin(foreseen[new], episodes[new]))
         if (idle := self._played[episodes] == self._lengths[episodes]).any():
