@@ -37,3 +37,8 @@ def test_tree_search_is_short_and_wins_most_winnable_deals():
 
 def test_own_maskable_ppo_trains_and_is_scored(tmp_path):
     assert mean_cards(run("own_maskable_ppo.py", "512", cwd=tmp_path), "sb3-assisted:own_ppo.zip") > 0
+
+
+def test_the_readme_shows_the_first_experiment_as_it_is():
+    program = (EXAMPLES / "first_experiment.py").read_text().split('"""\n\n')[1]
+    assert program in (ROOT / "README.md").read_text("utf-8")
