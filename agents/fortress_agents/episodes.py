@@ -56,14 +56,14 @@ def play(agent: Agent, game: Game, compacts: np.ndarray) -> list[Episode]:
             )
             out_of_steps[done] = ~states.terminated[over]
             states, live = states[~over], live[~over]
-    episodes, erred = [], illegal.any(axis=1).tolist()
+    episodes, erred = [], set(np.flatnonzero(illegal.any(axis=1)).tolist())
     for row, (length, up) in enumerate(zip(lengths.tolist(), cards.tolist(), strict=True)):
         played = actions[row, :length].tolist()
         outcome = "won" if up == CARD_COUNT else "gave_up" if gave_up[row] else "stuck"
         if outcome == "stuck" and out_of_steps[row]:
             outcome = "loop" if _is_looping(Position(game, compacts[row].tobytes()), played) else "timeout"
         episodes.append(
-            Episode(outcome, up, played, illegal[row, :length].nonzero()[0].tolist() if erred[row] else [])
+            Episode(outcome, up, played, illegal[row, :length].nonzero()[0].tolist() if row in erred else [])
         )
     return episodes
 

@@ -85,8 +85,9 @@ class PolicyAgent(ChoosingAgent):
         """With the weights as they are now, and on the CPU, since not every device has float64."""
         if self._twin is None or self._twin[0] is not self.network:
             self._twin = self.network, copy.deepcopy(self.network).cpu().double()
+            self._twin_weights = list(self._twin[1].parameters())
         twin = self._twin[1]
-        for own, present in zip(twin.parameters(), self.network.parameters(), strict=True):
+        for own, present in zip(self._twin_weights, self.network.parameters(), strict=True):
             own.copy_(present.cpu())
         twin.knows_verdicts = self.network.knows_verdicts
         return twin
