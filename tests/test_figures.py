@@ -32,7 +32,7 @@ def fortress_rows():
                 f"{score['wins']['count']:,}",
                 (f"{score['mean_cards']:.2f}", f"{score['mean_moves']:.1f}"),
             )
-            blunders = f"{score['blunders']['share']:.3%}", (score["blunder_moves"] or {}).get("0.5", "-")
+            blunders = f"{score['blunders']['share']:.3%}", score["blunder_moves"]["0.5"] or "-"
             yield row(wins, rate(score["winnable_wins"]), *means, *blunders)
 
 
