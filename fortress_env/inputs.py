@@ -60,7 +60,8 @@ def held_states(items: Any) -> Iterator[tuple[np.ndarray, Any]]:
     """Those of the rows of `read_positions` that are episodes in play, and their `States`."""
     if isinstance(items, (gymnasium.Env, gymnasium.vector.VectorEnv, Slots)):
         items = [items]
-    if isinstance(items, Iterable) and not isinstance(items, (range, np.ndarray)):
+    only_numbers = isinstance(items, range) or (isinstance(items, np.ndarray) and items.dtype != object)
+    if isinstance(items, Iterable) and not only_numbers:
         first = 0
         for item in items:
             if not isinstance(item, (gymnasium.Env, gymnasium.vector.VectorEnv, Slots)):
@@ -105,6 +106,8 @@ def _read_each(items: list[Any], game: Game | None, guess_game: bool) -> Inputs:
 def _unwrap(item: Any) -> Any:
     if type(item) is int:
         return item
+    if isinstance(item, gymnasium.vector.VectorEnv):
+        raise FortressError("expected one position, not a batch of environments: give it alone to solve_many")
     if isinstance(item, gymnasium.Env):
         (item,) = _states_in(item)
     if isinstance(item, Slots):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fortress_env.checks import check_step_limit
+from fortress_env.checks import check_step_limit, whole_number
 from fortress_env.deals import NO_NUMBER
 from fortress_env.engine import branching
 from fortress_env.engine.jit import fixed_types
@@ -195,7 +195,13 @@ class States(Slots):
 
     @property
     def positions(self) -> list[Position]:
-        return [self.position(row) for row in range(len(self))]
+        return [Slots.position(self, row) for row in range(len(self))]
+
+    def position(self, row: int) -> Position:
+        index = whole_number(row)
+        if index is None or not -len(self) <= index < len(self):
+            raise RowError(f"there is no row {row!r:.60} among {len(self)} states")
+        return super().position(index)
 
     def _branch(
         self, parents: np.ndarray, actions: np.ndarray, moves: np.ndarray = _NO_MOVES

@@ -92,21 +92,24 @@ class VectorMaskInObservation(VectorWrapper):
         )
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.autoreset_mode = env.metadata["autoreset_mode"]  # TorchRL looks for it on the outermost wrapper
-        self._masks = np.zeros(1, np.int8)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         boards, info = self.env.reset(seed=seed, options=options)
-        # After a partial reset, `info` holds zeros for the slots that play on.
-        self._masks = np.where(info["_action_mask"][:, None], info["action_mask"], self._masks)
-        return self._layout.join(boards, self._masks), info
+        masks = info["action_mask"]
+        # After a partial reset, `info` holds zeros for the slots that play on. They are asked, since
+        # `restore` may have moved them since the last step.
+        if not info["_action_mask"].all():
+            inner: Any = self.env.unwrapped
+            is_native = hasattr(inner, "action_masks")
+            masks = inner.action_masks() if is_native else np.array(inner.call("action_masks"))
+        return self._layout.join(boards, masks), info
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         boards, rewards, terminated, truncated, info = self.env.step(actions)
-        self._masks = info["action_mask"]
         if "final_obs" in info:
             finals, masks = info["final_obs"], info["final_info"]["action_mask"]
             for row in np.flatnonzero(info["_final_obs"]):
                 finals[row] = self._layout.join(finals[row], masks[row])
-        return self._layout.join(boards, self._masks), rewards, terminated, truncated, info
+        return self._layout.join(boards, info["action_mask"]), rewards, terminated, truncated, info

@@ -194,7 +194,7 @@ def check_often_winnable(game: Game) -> None:
     """Refuse rules under which looking for a winnable deal would seem to hang. The same on every machine."""
     tried = wins = effort = 0
     while tried < _DEALS_SAMPLED and effort < _POSITIONS_SAMPLED:
-        first, count = LAST_EVALUATION_DEAL + 1 + tried, min(8 + tried, 64)
+        first, count = LAST_EVALUATION_DEAL + 1 + tried, min(8 + tried, 64, _DEALS_SAMPLED - tried)
         compacts = deal_compacts(range(first, first + count), game)
         results, _ = search_all(compacts, game, stages.verdict_stages(game), _SAMPLE_BUDGET)
         tried, effort = tried + count, effort + results["positions"].sum()

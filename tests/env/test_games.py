@@ -138,7 +138,7 @@ def test_a_new_rule_set_compiles_nothing():
 
 
 def test_winnable_only_refuses_rules_that_almost_never_win():
-    with pytest.raises(FortressError, match="too seldom winnable"):
+    with pytest.raises(FortressError, match=r"too seldom winnable.* of 10,000 deals"):
         make("freecell:columns=4", winnable_only=True)
     _, info = make_vec("freecell:cells=0", 3, winnable_only=True).reset(seed=0)
     assert fortress_env.solve_many(info["deal"], "freecell:cells=0").winnable.all()

@@ -240,3 +240,9 @@ def test_restore_names_what_does_not_fit(make_states, cause):
     with pytest.raises(FortressError, match=cause):
         envs.unwrapped.restore(make_states())
     assert same(envs.unwrapped.save(), before)
+
+
+@pytest.mark.parametrize("row", [2, -3, 1.0, slice(1), [0]])
+def test_a_bad_row_has_no_position(row):
+    with pytest.raises(FortressError, match="no row"):
+        States.of([1, 2]).position(row)

@@ -4,7 +4,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers import vector
 
-from fortress_env import FortressError
+from fortress_env import FortressError, States
 from fortress_env.wrappers import mask_in_observation
 from tests.helpers import make, make_vec, random_legal
 
@@ -85,3 +85,12 @@ def test_gymnasiums_vector_wrappers(wrap):
 @pytest.mark.parametrize("context", ["fork", "spawn"])
 def test_async_vector_env(context):
     assert_play_alike(make_vec(num_envs=2), AsyncVectorEnv([make] * 2, context=context))
+
+
+def test_a_partial_reset_after_restore_gives_the_restored_masks():
+    envs = mask_in_observation(make_vec(num_envs=3, autoreset_mode="Disabled"), "torchrl")
+    envs.reset(seed=0)
+    states = States.of([1, 2, 3])
+    envs.unwrapped.restore(states)
+    seen, _ = envs.reset(options={"reset_mask": np.array([True, False, False])})
+    assert np.array_equal(seen["action_mask"][1:], states.masks[1:])

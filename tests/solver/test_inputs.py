@@ -125,3 +125,19 @@ def test_a_probe_finds_wins_and_says_when_it_gave_up():
     assert np.array_equal(whole.ran_dry, ~whole.won)
     assert brief.positions.max() == 20
     assert not (brief.ran_dry & whole.won).any()
+
+
+def test_an_array_of_environments_is_graded_with_their_assists():
+    env = fortress_env.FortressEnv(**ALL_ASSISTS)
+    env.reset(options={"deal": 2})
+    env.step(57)
+    own = grade_moves([env]).codes
+    assert not np.array_equal(own, grade_moves([env.position]).codes)
+    assert np.array_equal(grade_moves(np.array([env], object)).codes, own)
+
+
+def test_a_batch_is_not_one_position():
+    envs = fortress_env.FortressVectorEnv(2)
+    envs.reset(seed=0)
+    with pytest.raises(FortressError, match="not a batch of environments"):
+        solve(envs)

@@ -99,7 +99,7 @@ class Network(nn.Module):
     def judge(self, states: States, masks: Tensor | np.ndarray | None = None) -> tuple[Tensor, Tensor]:
         """The logits that agents play by, and each position's value.
 
-        After imitation the value is the chance that the position can be won; after PPO, the reward to come.
+        After imitation the value is the best move's chance of keeping a win; after PPO, the reward to come.
         """
         logits, keeps_win, values = self.heads(states, masks)
         if not self.knows_verdicts:
