@@ -5,6 +5,7 @@ import pytest
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FIRST_EXPERIMENT = (ROOT / "examples" / "first_experiment.py").read_text()
 
 
 def python_blocks(page):
@@ -16,7 +17,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
     for block in python_blocks(page):
-        exec(compile(block, page.name, "exec"), namespace)
+        if block not in FIRST_EXPERIMENT:  # which test_ladder.py runs
+            exec(compile(block, page.name, "exec"), namespace)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
