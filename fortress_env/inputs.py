@@ -10,7 +10,7 @@ from fortress_env.boards import parse_board
 from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import NO_NUMBER, check_deal, deal_compacts, microsoft_number
 from fortress_env.engine.records import COMPACT_SIZE, FOUNDATION
-from fortress_env.errors import FortressError
+from fortress_env.errors import BoardError, FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.position import NEEDS_GAME, PLANES_SHAPE, Position, read_observations
 from fortress_env.slots import Slots
@@ -33,7 +33,7 @@ def read_positions(items: Any, game: Game | str | None, guess_game: bool = True)
         held = _states_in(items)
         items = held[0] if len(held) == 1 else held
     if isinstance(items, Slots):
-        return Inputs(_same_game(items.game, game), items.compacts, items.slots["deal"])
+        return Inputs(same_game(items.game, game), items.compacts, items.slots["deal"])
     if isinstance(items, Position):
         items = [items]
     items = _from_tensor(items)
@@ -45,14 +45,13 @@ def read_positions(items: Any, game: Game | str | None, guess_game: bool = True)
         items = np.asarray(items)[None]
     if isinstance(items, np.ndarray) and items.ndim > 1:
         return Inputs(*_observed(items, game, guess_game))
-    if isinstance(items, range) or (isinstance(items, np.ndarray) and items.dtype.kind in "iu"):
+    if _are_deal_numbers(items):
         game = game or get_game("fortress")
         compacts = deal_compacts(items, game)
-        numbers = np.arange(items.start, items.stop, items.step) if isinstance(items, range) else items
+        numbers = (
+            np.arange(items.start, items.stop, items.step) if isinstance(items, range) else np.array(items)
+        )
         return Inputs(game, compacts, numbers)
-    if all(type(item) is int for item in items):
-        game = game or get_game("fortress")
-        return Inputs(game, deal_compacts(items, game), np.array(items))
     return _read_each([_unwrap(item) for item in items], game, guess_game)
 
 
@@ -92,7 +91,7 @@ def _read_each(items: list[Any], game: Game | None, guess_game: bool) -> Inputs:
     game, named = game or get_game("fortress"), {}
     for row, item in enumerate(items):
         if isinstance(item, Position):
-            _same_game(item.game, game)
+            same_game(item.game, game)
             compacts[row] = item.observation
         elif isinstance(item, str) and len(item.split()) != 1:
             compacts[row] = parse_board(item, game).observation
@@ -124,9 +123,9 @@ def _observed(observations: np.ndarray, game: Game | None, guess_game: bool) -> 
     return read_observations(observations, game)
 
 
-def _same_game(own: Game, asked: Game | None) -> Game:
+def same_game(own: Game, asked: Game | None) -> Game:
     if asked is not None and asked != own:
-        raise FortressError(f"this is a position of {own.title}, not of {asked.title}")
+        raise BoardError(f"this is a position of {own.title}, not of {asked.title}")
     return own
 
 
@@ -140,6 +139,12 @@ def _is_one_observation(items: Any) -> bool:
     down = places[places[:, 0] != FOUNDATION]
     is_small = (places < (FOUNDATION + 1, CARD_COUNT)).all()
     return bool(is_small and len(np.unique(down, axis=0)) == len(down) and (places[:, 1] == 0).any())
+
+
+def _are_deal_numbers(items: Any) -> bool:
+    if isinstance(items, range) or (isinstance(items, np.ndarray) and items.dtype.kind in "iu"):
+        return True
+    return all(type(item) is int for item in items)
 
 
 def _is_numbers(items: Any) -> bool:

@@ -15,16 +15,10 @@ from fortress_env.position import Position
 _apply_actions = fixed_types(apply_actions)
 
 
-def card_moves(compacts: np.ndarray, game: Game) -> np.ndarray:
-    """For checked compact observations, which actions move a card."""
-    masks = np.zeros((len(compacts), game.action_count), np.bool_)
-    find_masks(rulebook(game), compacts, masks)
-    return masks
-
-
 def legal_actions(position: Position) -> list[int]:
-    moves = np.flatnonzero(card_moves(np.array([position.observation]), position.game)[0]).tolist()
-    return moves or [position.game.concede]
+    game, masks = position.game, np.zeros((1, position.game.action_count), np.bool_)
+    find_masks(rulebook(game), np.array([position.observation]), masks)
+    return np.flatnonzero(masks[0]).tolist() or [game.concede]
 
 
 def after_actions(compacts: np.ndarray, actions: np.ndarray, game: Game) -> np.ndarray:

@@ -34,6 +34,10 @@ class Slots:
         return Position(self.game, self.slots["place"][row].tobytes())
 
     @property
+    def positions(self) -> list[Position]:
+        return [Position(self.game, compact.tobytes()) for compact in self.compacts]
+
+    @property
     def compacts(self) -> np.ndarray:
         """The compact observations, whichever kind the options name."""
         return self.slots["place"].astype(np.int8, order="C").reshape(len(self.slots), COMPACT_SIZE)

@@ -10,6 +10,7 @@ from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import NO_NUMBER, check_deal, deal_compacts, microsoft_number
 from fortress_env.errors import BoardError, FortressError
 from fortress_env.games import Game
+from fortress_env.inputs import same_game
 from fortress_env.position import Position
 
 _KEYS = ("deal", "board", "reset_mask", "minari_autoseed")
@@ -60,8 +61,7 @@ def _for_rows(name: str, value: Any, rows: np.ndarray, size: int) -> list[Any]:
 
 def _read_board(board: Any, game: Game) -> Position:
     position = board if isinstance(board, Position) else parse_board(board, game)
-    if position.game != game:
-        raise BoardError(f"this is a position of {position.game.title}, not of {game.title}")
+    same_game(position.game, game)
     if position.cards_up == CARD_COUNT:
         raise BoardError("this board is already won, so no episode can start from it")
     return position

@@ -193,10 +193,6 @@ class States(Slots):
         """For each card, the card under it; 52 at the foot of a column, 53 in a cell and 54 once it is up."""
         return self.slots["under"].astype(np.int8)
 
-    @property
-    def positions(self) -> list[Position]:
-        return [Slots.position(self, row) for row in range(len(self))]
-
     def position(self, row: int) -> Position:
         index = whole_number(row)
         if index is None or not -len(self) <= index < len(self):
@@ -244,9 +240,10 @@ def begin(read: Inputs, options: Options, step_limit: int | None) -> States:
     states = States(read.game, options, step_limit, np.zeros(size, SLOT), np.zeros((size, 1), np.int64))
     start_slots(states.config, states.slots, states.histories, np.arange(size), read.compacts)
     states.slots["deal"] = read.deals
-    if (won := states.won).any():  # no environment starts from a won board, so such a row has ended
-        is_given_won = (read.compacts[:, ::2] == FOUNDATION).all(axis=1) & (read.deals == NO_NUMBER)
-        states.slots["terminated"] = won & is_given_won
+    if states.won.any():  # no environment starts from a won board, so such a row has ended
+        states.slots["terminated"] = (read.compacts[:, ::2] == FOUNDATION).all(axis=1) & (
+            read.deals == NO_NUMBER
+        )
     return states
 
 

@@ -226,7 +226,7 @@ class FortressVectorEnv(Locked, VectorEnv):
     @property
     def positions(self) -> list[Position]:
         with self._lock:
-            return [self.batch.position(row) for row in range(self.num_envs)]
+            return self.batch.positions
 
     def save(self) -> States:
         """Every slot as it is now, with the assists' memory and its stream of deals."""

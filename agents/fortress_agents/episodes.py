@@ -49,11 +49,8 @@ def play(agent: Agent, game: Game, compacts: np.ndarray) -> list[Episode]:
         actions[live, step], illegal[live, step] = chosen, states.illegal
         if (over := states.ended | quitting).any():
             done = live[over]
-            lengths[done], cards[done], gave_up[done] = (
-                step + 1 - quitting[over],
-                states.cards[over],
-                quitting[over],
-            )
+            lengths[done], cards[done] = step + 1 - quitting[over], states.cards[over]
+            gave_up[done] = quitting[over]
             out_of_steps[done] = ~states.terminated[over]
             states, live = states[~over], live[~over]
     episodes, erred = [], set(np.flatnonzero(illegal.any(axis=1)).tolist())
