@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from fortress_env.position import Position, format_board
     from fortress_env.solver import Budget, Solution, Verdict, grade_moves, most_cards, solve, solve_many
     from fortress_env.states import States
+    from fortress_env.text.prompts import solution_prompt
+    from fortress_env.text.scoring import score_answer
     from fortress_env.vector import FortressVectorEnv
 
 # These load Numba, so each is imported when it is first used.
@@ -31,6 +33,8 @@ _LAZY = {
     "position": ("Position", "format_board"),
     "solver": ("Budget", "Solution", "Verdict", "grade_moves", "most_cards", "solve", "solve_many"),
     "states": ("States",),
+    "text.prompts": ("solution_prompt",),
+    "text.scoring": ("score_answer",),
     "vector": ("FortressVectorEnv",),
 }
 
@@ -38,11 +42,14 @@ __all__ = [
     "ALL_ASSISTS", "GAMES", "STEP_LIMIT", "BoardError", "Budget", "FortressEnv", "FortressError",
     "FortressVectorEnv", "Game", "IllegalActionError", "Position", "Solution", "States", "Verdict", "deal",
     "describe_action", "format_board", "get_game", "grade_moves", "legal_actions", "most_cards",
-    "parse_action", "parse_board", "replay", "seed_deals", "solve", "solve_many",
+    "parse_action", "parse_board", "replay", "score_answer", "seed_deals", "solution_prompt", "solve",
+    "solve_many",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
+    if name == "wrappers":
+        return importlib.import_module(f"{__name__}.wrappers")
     for module, names in _LAZY.items():
         if name in names:
             return getattr(importlib.import_module(f"{__name__}.{module}"), name)

@@ -1,4 +1,4 @@
-"""Puts the action mask in the observation, for libraries that do not read it from `info`."""
+"""Wrappers: the mask in the observation, for libraries that do not read it from `info`, and `as_text`."""
 
 from typing import Any, NamedTuple, SupportsFloat, overload
 
@@ -9,6 +9,9 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from fortress_env.errors import FortressError
+from fortress_env.text.wrapper import as_text
+
+__all__ = ["MaskInObservation", "VectorMaskInObservation", "as_text", "mask_in_observation"]
 
 Observation = dict[str, np.ndarray]
 

@@ -14,6 +14,7 @@ from fortress_env.solver.api import (
     solve,
     solve_many,
 )
+from fortress_env.solver.blunders import find_blunders
 from fortress_env.solver.probing import Probes, probe
 from fortress_env.solver.stages import tuned_weights
 from fortress_env.solver.workspace import Budget
@@ -28,6 +29,7 @@ __all__ = [
     "Verdicts",
     "best_lines",
     "check_often_winnable",
+    "find_blunders",
     "grade_moves",
     "most_cards",
     "probe",

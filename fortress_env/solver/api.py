@@ -183,10 +183,9 @@ def best_lines(
     return [lines.get(row, []) for row in range(len(compacts))]
 
 
-def proven_winnable(deals: np.ndarray, game: Game) -> np.ndarray:
+def proven_winnable(compacts: np.ndarray, game: Game) -> np.ndarray:
     """The filter behind `winnable_only`."""
-    check_often_winnable(game)
-    return _verdicts(deal_compacts(deals, game), game, _STREAM_BUDGET) == WINNABLE
+    return _verdicts(compacts, game, _STREAM_BUDGET) == WINNABLE
 
 
 @functools.cache

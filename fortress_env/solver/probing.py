@@ -10,12 +10,13 @@ from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.inputs import read_positions
 from fortress_env.solver import stages
-from fortress_env.solver.structures import WEIGHT_NAMES, WINNABLE
+from fortress_env.solver.structures import UNWINNABLE, WEIGHT_NAMES, WINNABLE
 from fortress_env.solver.workspace import Budget, search_all
 
 
 class Probes(NamedTuple):
     won: np.ndarray  # a win was found
+    lost: np.ndarray  # and proved so
     ran_dry: np.ndarray  # nothing was left to try. Where building ignores suit, that is short of a proof.
     positions: np.ndarray  # how many were searched
     builds: np.ndarray  # the single moves of the best line, those to the foundations apart
@@ -39,4 +40,11 @@ def probe(
     results, _ = search_all(compacts, game, stage, Budget())
     won = results["verdict"] == WINNABLE
     ran_dry = ~won & (results["positions"] < limit)
-    return Probes(won, ran_dry, results["positions"], results["builds"], results["delay"])
+    return Probes(
+        won,
+        results["verdict"] == UNWINNABLE,
+        ran_dry,
+        results["positions"],
+        results["builds"],
+        results["delay"],
+    )

@@ -7,7 +7,8 @@ import numpy as np
 from fortress_env.games import Game
 from fortress_env.moves import replay_compacts
 from fortress_env.position import Position
-from fortress_env.solver import Budget, solve_many
+from fortress_env.solver.api import solve_many
+from fortress_env.solver.workspace import Budget
 
 
 def find_blunders(
