@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fortress_env.checks import check_count
-from fortress_env.deals import next_deals, seed_streams
+from fortress_env.chosen_deals import ChosenDeals
+from fortress_env.deals import deal_compacts, next_deals, seed_streams
 from fortress_env.engine import step as engine
 from fortress_env.engine.dealing import STREAM_STRIDE
 from fortress_env.engine.jit import fixed_types
@@ -64,7 +65,13 @@ class Report(NamedTuple):
 
 class Batch(Slots):
     def __init__(
-        self, game: Game, size: int, options: Options, step_limit: int | None = None, threads: int = 1
+        self,
+        game: Game,
+        size: int,
+        options: Options,
+        step_limit: int | None = None,
+        threads: int = 1,
+        deals: Any = None,
     ) -> None:
         self.size = check_count("num_envs", size, MAX_SLOTS)
         self.threads = min(check_count("threads", threads, 1024), max(1, self.size // _SLOTS_PER_THREAD))
@@ -74,10 +81,20 @@ class Batch(Slots):
         self.observation_shape = observation_shape(options.observation)
         self.action_count = game.action_count
         self.seeded = False
-        if options.winnable_only:
+        self.chosen: ChosenDeals | None = None
+        self.choose(deals, None)
+
+    def choose(self, deals: Any, weights: Any) -> None:
+        """Draw later episodes from these deals or positions; from the streams of deals, if None."""
+        if deals is None and weights is not None:
+            raise FortressError("weights need deals to go with them")
+        if deals is None and self.options.winnable_only:
             from fortress_env.solver import check_often_winnable
 
-            check_often_winnable(game)
+            check_often_winnable(self.game)
+        self.chosen = (
+            None if deals is None else ChosenDeals(deals, weights, self.game, self.options.winnable_only)
+        )
 
     def seed(self, rows: np.ndarray, seeds: Sequence[int]) -> None:
         """Start these slots' streams. The first call must name every slot."""
@@ -123,19 +140,26 @@ class Batch(Slots):
         width = history_width(states.slots)
         self.histories[:, :width] = states.histories[:, :width]
 
-    def skip_unwinnable(self, rows: np.ndarray) -> None:
-        """Move these slots' streams on to their next winnable deals."""
+    def prepare_deals(self, actions: np.ndarray) -> None:
+        """What the slots marked `DEAL_NEXT` need beyond a plain deal. Those that it starts become `KEEP`."""
+        if self.options.winnable_only:
+            rows, streams = np.flatnonzero(actions == engine.DEAL_NEXT), self.slots["stream"]
+            while len(rows):
+                rows = rows[~self._are_winnable(streams[rows])]
+                streams[rows] += STREAM_STRIDE
+        if self.chosen is not None:
+            self.chosen.start(self, actions)
+
+    def _are_winnable(self, streams: np.ndarray) -> np.ndarray:
         from fortress_env.solver import proven_winnable
 
-        streams = self.slots["stream"]
-        while len(rows):
-            rows = rows[~proven_winnable(next_deals(streams[rows]), self.game)]
-            streams[rows] += STREAM_STRIDE
+        if self.chosen is not None:
+            return self.chosen.are_winnable(streams)
+        return proven_winnable(deal_compacts(next_deals(streams), self.game), self.game)
 
     def _run(self, actions: np.ndarray) -> Report:
         size = self.size
-        if self.options.winnable_only:
-            self.skip_unwinnable(np.flatnonzero(actions == engine.DEAL_NEXT))
+        self.prepare_deals(actions)
         arrays = (
             np.empty((size, *self.observation_shape), np.int8),
             np.empty((size, self.action_count), np.int8),

@@ -10,6 +10,7 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_LETTERS
 from fortress_env.checks import check_seed, whole_number
+from fortress_env.engine import dealing
 from fortress_env.engine.dealing import DEAL_COUNT, STREAM_STRIDE, deal_deck, deal_numbers, stream_deals
 from fortress_env.engine.records import COMPACT_SIZE
 from fortress_env.engine.rulebook import rulebook
@@ -20,6 +21,7 @@ from fortress_env.position import Position
 Deal: TypeAlias = int | str  # a Microsoft number, or "pysol:N"
 
 NO_NUMBER = -1
+LAST_EVALUATION_DEAL = dealing.LAST_EVALUATION_DEAL
 _FIRST_PYSOL_SHUFFLE = 32000
 _DEAL_NAME = re.compile(r"(pysol:|ms)?([0-9]{1,40})", re.IGNORECASE)
 

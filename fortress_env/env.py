@@ -50,12 +50,14 @@ class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
     Reward: 1/52 for each card that goes up, or with `reward="win"` 1 for the win.
     The episode terminates when the game is won, conceded, or has no card that can move.
 
-    The keywords are the fields of `Options`; docs/environment.md describes each.
+    The keywords are `deals` and the fields of `Options`; docs/environment.md describes each.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, game: Game | str = "fortress", render_mode: str | None = None, **options: Any) -> None:
+    def __init__(
+        self, game: Game | str = "fortress", render_mode: str | None = None, deals: Any = None, **options: Any
+    ) -> None:
         super().__init__()
         self.game = get_game(game)
         self.options = Options.from_keywords(options)
@@ -63,7 +65,7 @@ class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
         self.action_space = self.options.action_space(self.game)
         self.render_mode = render_mode
         self._viewer = Viewer(render_mode)
-        self._batch = Batch(self.game, 1, self.options)
+        self._batch = Batch(self.game, 1, self.options, deals=deals)
         self._started = False
         teach_torchrl_planes()
 
@@ -77,15 +79,22 @@ class FortressEnv(Locked, gymnasium.Env[np.ndarray, Any]):
                 super().reset(seed=check_seed(seed))
             if seed is not None or not batch.seeded:
                 batch.seed(_ONLY_ROW, [self.np_random_seed])
+            command = KEEP if starts else DEAL_NEXT
             if starts:
                 batch.start(*starts)
-            elif self.options.winnable_only:
-                batch.skip_unwinnable(_ONLY_ROW)
+            elif self.options.winnable_only or batch.chosen is not None:
+                batch.prepare_deals(commands := np.array([command], np.int64))
+                command = int(commands[0])
             self._started = True
-            observation, _, _, _, info = self._run(KEEP if starts else DEAL_NEXT, True)
+            observation, _, _, _, info = self._run(command, True)
         if self.render_mode == "human":
             self.render()
         return observation, info
+
+    def set_deals(self, deals: Any, weights: Any = None) -> None:
+        """From the next reset on, draw these deals or positions, by `weights` or evenly. None ends that."""
+        with self._lock:
+            self._batch.choose(deals, weights)
 
     @property
     def np_random(self) -> np.random.Generator:

@@ -123,6 +123,11 @@ def _observed(observations: np.ndarray, game: Game | None, guess_game: bool) -> 
     return read_observations(observations, game)
 
 
+def refuse_won(compacts: np.ndarray) -> None:
+    if (compacts[:, ::2] == FOUNDATION).all(axis=1).any():
+        raise BoardError("this board is already won, so no episode can start from it")
+
+
 def same_game(own: Game, asked: Game | None) -> Game:
     if asked is not None and asked != own:
         raise BoardError(f"this is a position of {own.title}, not of {asked.title}")

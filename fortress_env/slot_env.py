@@ -10,6 +10,7 @@ import numpy as np
 
 from fortress_env.batch import Batch
 from fortress_env.env import FortressEnv
+from fortress_env.errors import FortressError
 from fortress_env.render.viewer import Viewer
 
 _BATCH_KEYWORDS = ("num_envs", "vectorization_mode", "autoreset_mode", "max_episode_steps", "threads")
@@ -35,6 +36,11 @@ class SlotEnv(FortressEnv):
             observation, reward, terminated, _, info = super().step(action)
             # A lone environment leaves the step limit to `TimeLimit`; a slot counts for itself.
             return observation, reward, terminated, bool(self._batch.look().truncated[0]), info
+
+    def set_deals(self, deals: Any, weights: Any = None) -> None:
+        if self._envs.num_envs > 1:
+            raise FortressError("the slots of a batch share their deals: call set_deals on the batch")
+        self._envs.set_deals(deals, weights)
 
     def render(self) -> Any:
         if self.render_mode != "human":

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fortress_env.boards import parse_board
-from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import NO_NUMBER, check_deal, deal_compacts, microsoft_number
-from fortress_env.errors import BoardError, FortressError
+from fortress_env.errors import FortressError
 from fortress_env.games import Game
-from fortress_env.inputs import same_game
+from fortress_env.inputs import refuse_won, same_game
 from fortress_env.position import Position
 
 _KEYS = ("deal", "board", "reset_mask", "minari_autoseed")
@@ -43,6 +42,7 @@ def read_starts(options: Any, game: Game, where: np.ndarray) -> Starts | None:
             "board", _read_board(given, game) if isinstance(given, str) else given, rows, len(where)
         )
         compacts = np.array([_read_board(board, game).observation for board in boards])
+        refuse_won(compacts)
         return Starts(rows, compacts, [NO_NUMBER] * len(rows))
     return None
 
@@ -62,6 +62,4 @@ def _for_rows(name: str, value: Any, rows: np.ndarray, size: int) -> list[Any]:
 def _read_board(board: Any, game: Game) -> Position:
     position = board if isinstance(board, Position) else parse_board(board, game)
     same_game(position.game, game)
-    if position.cards_up == CARD_COUNT:
-        raise BoardError("this board is already won, so no episode can start from it")
     return position

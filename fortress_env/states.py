@@ -15,6 +15,7 @@ from fortress_env.engine.step import start_slots
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.inputs import Inputs, read_positions
+from fortress_env.notation import describe_action
 from fortress_env.options import Options, observation_shape
 from fortress_env.position import Position
 from fortress_env.slots import SLOT_BYTES, Slots
@@ -198,6 +199,16 @@ class States(Slots):
         if index is None or not -len(self) <= index < len(self):
             raise RowError(f"there is no row {row!r:.60} among {len(self)} states")
         return super().position(index)
+
+    def describe_action(self, row: int, action: int) -> str:
+        """One row's action in words, with the length of the run that it carries."""
+        position, (source, target) = self.position(row), self.game.split(action)
+        if not self.options.carry_runs or source in (target, self.game.piles):
+            return describe_action(position, action)
+        after = States.of([position], carry_runs=True).step([action])[0].position(0)
+        return describe_action(
+            position, action, max(len(position.piles[source]) - len(after.piles[source]), 1)
+        )
 
     def _branch(
         self, parents: np.ndarray, actions: np.ndarray, moves: np.ndarray = _NO_MOVES

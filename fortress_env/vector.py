@@ -42,6 +42,7 @@ class FortressVectorEnv(Locked, VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         threads: int = 1,
+        deals: Any = None,
         **options: Any,
     ) -> None:
         super().__init__()
@@ -54,7 +55,7 @@ class FortressVectorEnv(Locked, VectorEnv):
             raise FortressError(f"autoreset_mode is one of {modes}, not {autoreset_mode!r:.60}") from None
         limit = check_step_limit(max_episode_steps)
         self._viewer = Viewer(render_mode)
-        self._batch = Batch(self.game, num_envs, self.options, limit, threads)
+        self._batch = Batch(self.game, num_envs, self.options, limit, threads, deals)
         self._started = False
         self._started_alone: set[int] = set()  # slots that were reset through `slot_envs`
         self._generators: dict[int, np.random.Generator] = {}  # the slots' own, made when asked for
@@ -86,6 +87,11 @@ class FortressVectorEnv(Locked, VectorEnv):
         if self.render_mode == "human":
             self.render()
         return report.observations, self._info(report) if where.all() else self._info_of_some(report, where)
+
+    def set_deals(self, deals: Any, weights: Any = None) -> None:
+        """As in `FortressEnv`, for every slot. Episodes in play go on."""
+        with self._lock:
+            self._batch.choose(deals, weights)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         report, shown = self.step_reports(actions)
@@ -193,6 +199,9 @@ class FortressVectorEnv(Locked, VectorEnv):
         """Call a method of `FortressEnv` in each slot, or read an attribute."""
         if name == "action_masks":
             return tuple(self.action_masks(*args, **kwargs))
+        if name == "set_deals":
+            self.set_deals(*args, **kwargs)
+            return (None,) * self.num_envs
         if name == "render":
             return self.render(*args, **kwargs) or (None,) * self.num_envs
         with self._lock:

@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fortress_env import FortressEnv, FortressError, FortressVectorEnv, Game
+from fortress_env.cards import CARD_COUNT
 from fortress_env.seeding import slot_seeds
 
 
@@ -40,7 +41,9 @@ class FortressVecEnv(VecEnv):
         super().__init__(self.envs.num_envs, space, self.envs.single_action_space)
         self.metadata = dict(FortressEnv.metadata)
         self._masks: np.ndarray | None = None  # kept from the last step, to save a pass over the batch
-        self._deals = np.zeros(self.num_envs, np.int64)
+        # What the slots' latest automatic resets gave.
+        self._first_masks = np.zeros((self.num_envs, self.envs.game.action_count), np.int8)
+        self._first_deals, self._first_cards = np.zeros((2, self.num_envs), np.int64)
         if seed is not None:
             self.seed(seed)
 
@@ -48,6 +51,9 @@ class FortressVecEnv(VecEnv):
         """One seed or a list, for the next reset."""
         self._seeds = slot_seeds(super().seed()[0] if seed is None else seed, self.num_envs)
         return self._seeds
+
+    def set_deals(self, deals: Any, weights: Any = None) -> None:
+        self.envs.set_deals(deals, weights)
 
     def reset(self) -> np.ndarray:
         if (count := len(self._options)) != self.num_envs:
@@ -78,10 +84,17 @@ class FortressVecEnv(VecEnv):
         self._reset_infos, self._unnoted = infos, np.zeros(self.num_envs, np.bool_)
 
     def _catch_up(self) -> None:
-        """Few programs read `reset_infos`, so a step only marks the slots, and they are dealt again here."""
+        """Few programs read `reset_infos`, so a step only keeps the arrays that they are made from."""
         if rows := np.flatnonzero(self._unnoted).tolist():
-            again = FortressVectorEnv(len(rows), self.envs.game, **vars(self.envs.options))
-            self._note_resets(rows, again.reset(seed=0, options={"deal": self._deals[rows]})[1])
+            cards = self._first_cards[rows]
+            info: dict[str, Any] = {
+                "action_mask": self._first_masks[rows],
+                "deal": self._first_deals[rows],
+                "cards": cards,
+            }
+            self._note_resets(
+                rows, info | {"illegal": np.zeros(len(rows), np.bool_), "is_success": cards == CARD_COUNT}
+            )
 
     def _note_resets(self, rows: list[int], info: dict[str, np.ndarray]) -> None:
         columns = {
@@ -97,13 +110,15 @@ class FortressVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         report, shown = self.envs.step_reports(self._actions)
         ended, infos = report.ended, _infos(report)
-        self._deals, self._masks = shown.deals, shown.masks
+        self._masks = shown.masks
         if shown is not report:
             rows = ended.nonzero()[0]
             endings = self._in_space(report.observations[rows]), (~report.terminated[rows]).tolist()
             for row, last, cut in zip(rows.tolist(), *endings, strict=True):
                 infos[row]["terminal_observation"], infos[row]["TimeLimit.truncated"] = last, cut
             self._unnoted |= ended
+            self._first_masks[rows] = shown.masks[rows]
+            self._first_deals[rows], self._first_cards[rows] = shown.deals[rows], shown.cards[rows]
         return self._in_space(shown.observations), report.rewards.astype(np.float32), ended, infos
 
     def _in_space(self, observations: np.ndarray) -> np.ndarray:
@@ -122,7 +137,8 @@ class FortressVecEnv(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> Any:
         if method_name == "action_masks" and indices is None:
             return self.action_masks()
-        self._catch_up()
+        if method_name == "set_deals" and set(self._get_indices(indices)) == set(range(self.num_envs)):
+            return list(self.envs.call(method_name, *args, **kwargs))
         self._masks = None  # the method may move cards
         return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 

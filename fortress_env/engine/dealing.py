@@ -121,12 +121,21 @@ def _lay_eight(rules: Rules, tableau: Tableau, order: np.ndarray, turn: int, und
 
 
 @inline
-def stream_deal(stream: np.uint64) -> int:
-    """The deal that a stream holds next: SplitMix64's output, mapped past the evaluation deals."""
+def stream_bits(stream: np.uint64) -> np.uint64:
+    """SplitMix64's output."""
     bits = (stream ^ (stream >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    bits ^= bits >> np.uint64(31)
-    return LAST_EVALUATION_DEAL + 1 + signed(bits % np.uint64(DEAL_COUNT - LAST_EVALUATION_DEAL - 1))
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def stream_deal(stream: np.uint64) -> int:
+    """The deal that a stream holds next, which is past the evaluation deals."""
+    return (
+        LAST_EVALUATION_DEAL
+        + 1
+        + signed(stream_bits(stream) % np.uint64(DEAL_COUNT - LAST_EVALUATION_DEAL - 1))
+    )
 
 
 @kernel

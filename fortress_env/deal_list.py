@@ -1,4 +1,4 @@
-"""Lists of deals or seeds, each once. Ranges stay ranges, so a million deals take no more room than ten."""
+"""Lists of deals, seeds or positions. Ranges stay ranges, so a million take no more room than ten."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -9,9 +9,15 @@ from itertools import accumulate, pairwise
 from string import digits
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fortress_env.checks import check_seed, whole_number
-from fortress_env.deals import NO_NUMBER, Deal, check_deal, microsoft_number, seed_deals
+from fortress_env.deals import NO_NUMBER, Deal, check_deal, deal_compacts, microsoft_number, seed_deals
 from fortress_env.errors import FortressError
+from fortress_env.games import Game, get_game
+from fortress_env.inputs import read_positions, refuse_won, same_game
+from fortress_env.position import Position
+from fortress_env.tiers import TIERS, tier_deals
 
 BENCHMARK_DEALS = "1-10000"
 _LONGEST_RANGE = 2**40
@@ -22,7 +28,7 @@ _NUMBER = re.compile(r"[0-9]{1,40}")
 class Chunk:
     """Some neighbours from a list."""
 
-    deals: Sequence[Deal]
+    deals: Sequence[Any]  # each a `Deal` or a `Position`
     seeds: Sequence[int] | None = None
 
     def __len__(self) -> int:
@@ -30,7 +36,14 @@ class Chunk:
 
     def label(self, row: int) -> dict[str, Any]:
         """The keys that say, in a results file, which deal a line is about."""
+        if isinstance(position := self.deals[row], Position):
+            return {"deal": None, "board": str(position)}
         return {"deal": self.deals[row]} | ({} if self.seeds is None else {"seed": self.seeds[row]})
+
+    def compacts(self, game: Game) -> np.ndarray:
+        if isinstance(self.deals, range) or not any(isinstance(each, Position) for each in self.deals):
+            return deal_compacts(self.deals, game)
+        return read_positions(self.deals, game).compacts
 
 
 class _Part(NamedTuple):
@@ -39,9 +52,18 @@ class _Part(NamedTuple):
 
 
 class DealList:
-    """From text such as `3,5,10-20,pysol:123456`, one number, or any iterable. Repeats are dropped."""
+    """From text such as `3,5,10-20,pysol:123456,hard`, one number, or any iterable. Repeats are dropped.
 
-    def __init__(self, deals: Any = None, seeds: Any = None) -> None:
+    With `positions`, the iterable may hold those too. `game` is by default theirs, or else Fortress.
+    """
+
+    def __init__(
+        self, deals: Any = None, seeds: Any = None, *, game: Game | str | None = None, positions: bool = False
+    ) -> None:
+        self._game, self._takes_positions = (
+            None if game is None else get_game(game),
+            positions and seeds is None,
+        )
         if deals is not None and seeds is not None:
             raise FortressError("give deals or seeds, not both")
         self.are_seeds = seeds is not None
@@ -53,6 +75,22 @@ class DealList:
 
     def __len__(self) -> int:
         return self._starts[-1]
+
+    @property
+    def game(self) -> Game:
+        return self._game or get_game("fortress")
+
+    def listed(self, most: int) -> Sequence[Any]:
+        """All the deals: as a range if they are one, and else as a list of at most `most`."""
+        if len(self) > most and (len(self._parts) > 1 or self._parts[0].prefix):
+            raise FortressError(f"at most {most:,} deals can be listed; one plain range may be longer")
+        return self.chunk(0, len(self)).deals
+
+    def some(self, indices: Iterable[int]) -> "DealList":
+        chunks = [self.chunk(index, index + 1) for index in indices]
+        if self.are_seeds:
+            return DealList(seeds=[seed for chunk in chunks for seed in chunk.seeds or ()], game=self._game)
+        return DealList([chunk.deals[0] for chunk in chunks], game=self._game, positions=True)
 
     def chunk(self, first: int, stop: int) -> Chunk:
         pieces: list[Sequence[Any]] = []
@@ -66,7 +104,11 @@ class DealList:
         items = pieces[0] if len(pieces) == 1 else [item for piece in pieces for item in piece]
         return Chunk(seed_deals(items), items) if self.are_seeds else Chunk(items)
 
-    def _check(self, value: Any) -> Deal:
+    def _check(self, value: Any) -> Any:
+        if self._takes_positions and isinstance(value, Position):
+            self._game = same_game(value.game, self._game)
+            refuse_won(value.observation[None])
+            return value
         return check_seed(value) if self.are_seeds else check_deal(value)
 
     def _check_range(self, numbers: range) -> range:
@@ -79,9 +121,10 @@ class DealList:
             self._check(values[0]), self._check(values[-1])
             return _Part("", self._check_range(values))
         alone = whole_number(values) is not None or not isinstance(values, Iterable)
-        firsts: dict[Deal, Deal] = {}
+        firsts: dict[Deal | Position, Deal | Position] = {}
         for deal in map(self._check, [values] if alone else values):
-            firsts.setdefault(deal if (number := microsoft_number(deal)) == NO_NUMBER else number, deal)
+            number = NO_NUMBER if isinstance(deal, Position) else microsoft_number(deal)
+            firsts.setdefault(deal if number == NO_NUMBER else number, deal)
         return _Part("", list(firsts.values()))
 
     def _from_text(self, text: str) -> list[_Part]:
@@ -90,7 +133,14 @@ class DealList:
             raise FortressError(
                 f"{text[:50]!r} seems to have a thousands separator: a comma starts a new item"
             )
-        return _without_repeats([self._read_item(item) for item in items])
+        return _without_repeats([part for item in items for part in self._read_parts(item)])
+
+    def _read_parts(self, item: str) -> list[_Part]:
+        if self.are_seeds or item.lower() not in TIERS:
+            return [self._read_item(item)]
+        if self.game != get_game("fortress"):
+            raise FortressError(f"{item!r} is a list of Fortress deals, not of {self.game.title}")
+        return [_Part("", range(deal, deal + 1)) for deal in tier_deals(item.lower())]
 
     def _read_item(self, item: str) -> _Part:
         """One name, or two with a dash between them. The second may leave out its prefix."""
@@ -114,7 +164,7 @@ class DealList:
         return prefix, int(usual.removeprefix(prefix))
 
     def _unreadable(self, item: str) -> FortressError:
-        example = "0-999" if self.are_seeds else "3,5,10-20 or pysol:123456"
+        example = "0-999" if self.are_seeds else "3,5,10-20 or pysol:123456, or easy, medium or hard"
         return FortressError(f"cannot read {item[:50]!r}: write numbers and ranges, such as 7 or {example}")
 
 
