@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fortress_agents.protocol import GIVE_UP, Agent
+from fortress_agents.builtin.assisted_agent import in_default_game
+from fortress_agents.protocol import GIVE_UP, Agent, checked_actions
 from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.cards import CARD_COUNT
 from fortress_env.deals import seed_streams
-from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.moves import replay_compacts
 from fortress_env.position import Position
@@ -27,7 +27,7 @@ class Episode:
 
 
 def play(agent: Agent, game: Game, compacts: np.ndarray) -> list[Episode]:
-    count = len(compacts)
+    count, agent = len(compacts), in_default_game(agent)
     states = States.of(compacts, game, observation=getattr(agent, "observation", "planes"))
     live = np.arange(count)
     if hasattr(agent, "reset"):
@@ -42,7 +42,7 @@ def play(agent: Agent, game: Game, compacts: np.ndarray) -> list[Episode]:
         raise_if_cancelled()
         masks = states.masks
         cannot_move = masks[:, game.concede].copy()
-        chosen = _checked(agent.act(states.observations, masks, live.copy()), len(live), game)
+        chosen = checked_actions(agent.act(states.observations, masks, live.copy()), len(live), game)
         quitting = (chosen == GIVE_UP) & ~cannot_move
         chosen[chosen == GIVE_UP] = game.concede  # ignored where a card can move
         states, _ = states.step(chosen)
@@ -63,17 +63,6 @@ def play(agent: Agent, game: Game, compacts: np.ndarray) -> list[Episode]:
             Episode(outcome, up, played, illegal[row, :length].nonzero()[0].tolist() if row in erred else [])
         )
     return episodes
-
-
-def _checked(answer: object, count: int, game: Game) -> np.ndarray:
-    chosen = np.asarray(answer)
-    if chosen.shape != (count,) or chosen.dtype.kind not in "iu":
-        raise FortressError(
-            f"act must return {count} whole numbers, not {chosen.dtype} of shape {chosen.shape}"
-        )
-    if (wrong := chosen[(chosen < GIVE_UP) | (chosen > game.concede)]).size:
-        raise FortressError(f"act returned {wrong[0]}: an action is from 0 to {game.concede}, or GIVE_UP")
-    return chosen.astype(np.int64)
 
 
 def _is_looping(start: Position, actions: list[int]) -> bool:

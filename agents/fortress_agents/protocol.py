@@ -4,6 +4,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from fortress_env.errors import FortressError
+from fortress_env.games import Game
+
 GIVE_UP = -1
 
 
@@ -28,6 +31,8 @@ class Agent(Protocol):
     An agent may also have:
 
     - `observation = "compact"`, to be shown that kind rather than `"planes"`;
+    - `assists = fortress_env.ALL_ASSISTS`, or a dict of some of them, to see and act in that environment.
+      Its actions are then played out card by card in the default one;
     - `action_choice = "sampled"` or `"likeliest"`, which the report and the summary then state;
     - `reset(game, seeds)`, called before each batch with one seed for each episode. A seed depends only on
       the deal, so an agent that draws its randomness from it scores the same in any batch.
@@ -40,3 +45,14 @@ class Agent(Protocol):
         `seeds`. `masks` is boolean.
         """
         ...
+
+
+def checked_actions(answer: object, count: int, game: Game) -> np.ndarray:
+    chosen = np.asarray(answer)
+    if chosen.shape != (count,) or chosen.dtype.kind not in "iu":
+        raise FortressError(
+            f"act must return {count} whole numbers, not {chosen.dtype} of shape {chosen.shape}"
+        )
+    if (wrong := chosen[(chosen < GIVE_UP) | (chosen > game.concede)]).size:
+        raise FortressError(f"act returned {wrong[0]}: an action is from 0 to {game.concede}, or GIVE_UP")
+    return chosen.astype(np.int64)

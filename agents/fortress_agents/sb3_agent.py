@@ -11,12 +11,12 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.distributions import make_masked_proba_distribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
-from fortress_agents.builtin.choosing import ChoosingAgent
+from fortress_agents.builtin.assisted_agent import AssistedAgent
 from fortress_agents.sb3_policy import FortressPolicy
 from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
-from fortress_env.options import Options
+from fortress_env.options import ALL_ASSISTS, Options
 from fortress_env.states import States
 
 _CLOSE_CALL = 1e-3  # in logits; from one batch to another they differ by about 1e-5
@@ -108,22 +108,15 @@ class Sb3Agent:
         return np.where(masks, logits.cpu().numpy(), -np.inf)
 
 
-class AssistedSb3Agent(ChoosingAgent):
+class AssistedSb3Agent(AssistedAgent):
     """For a model trained with all the assists: its choices are spelled out in the default environment."""
 
     def __init__(self, model: MaskablePPO, *, sampled: bool = False) -> None:
-        self._chooser = Sb3Agent(model, sampled=sampled)
-        self.action_choice = self._chooser.action_choice
+        super().__init__(chooser := Sb3Agent(model, sampled=sampled), ALL_ASSISTS)
+        self.action_choice = chooser.action_choice
 
     def check_game(self, game: Game) -> None:
-        self._chooser.check_game(game)
-
-    def reset(self, game: Game, seeds: np.ndarray) -> None:
-        self._chooser.reset(game, seeds)
-        super().reset(game, seeds)
-
-    def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
-        return self._chooser.act(states.observe(self._chooser.observation), states.masks, episodes)
+        self.chooser.check_game(game)
 
 
 def _observation_kind(space: spaces.Space[Any]) -> str:

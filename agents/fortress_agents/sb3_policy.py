@@ -1,5 +1,6 @@
 """The network as a policy for sb3-contrib's `MaskablePPO`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from fortress_agents.network import Shape
+from fortress_agents.network.designs import FIRST, LATEST
 from fortress_agents.network.model import Network
 from fortress_env.errors import FortressError
 from fortress_env.games import BASE_GAMES, Game, get_game
@@ -51,9 +53,24 @@ class FortressPolicy(MaskableActorCriticPolicy):
         super().__init__(observation_space, action_space, lr_schedule, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = Network(self.game, self.shape)
-        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self._learning_rate = lr_schedule(1)
+        self._adopt(Network(self.game, self.shape))
+
+    def _adopt(self, network: Network) -> None:
+        self.network, self.shape = network, network.shape
+        settings = {"lr": self._learning_rate, **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *arguments: Any, **keywords: Any) -> Any:
+        """A model's file holds no design, and a shape only if one was given, so the weights tell both."""
+        weights = {name.removeprefix("network."): weight for name, weight in state_dict.items()}
+        if (context := weights.get("layers.0.context.weight")) is not None:
+            hidden, width = context.shape
+            shape = Shape(width, hidden, sum(name.endswith(".context.weight") for name in weights))
+            design = LATEST if "chance_head.weight" in weights else FIRST
+            if (shape, design) != (self.network.shape, self.network.design.number):
+                self._adopt(Network(self.game, shape, design).to(self.device))
+        return super().load_state_dict(state_dict, *arguments, **keywords)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"game": self.game.name, "shape": self.shape}

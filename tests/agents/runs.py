@@ -12,7 +12,7 @@ from fortress_agents.training.optimizer import MixedOptimizer
 SMALL = {"width": 16, "hidden": 16, "layers": 1, "validation_deals": 3}
 SIZES = {
     "imitation": {"games_per_update": 32, "easy_share": 1.0},
-    "ppo": {"envs": 8, "rollout": 8, "batch_size": 32},
+    "ppo": {"envs": 8, "rollout": 8, "batch_size": 64},
 }
 both_trainers = pytest.mark.parametrize("trainer", list(SIZES))
 

@@ -38,7 +38,7 @@ def flip_a_bit(folder):
         (lambda folder: (folder / "run.json").unlink(), "has no run.json"),
         (shutil.rmtree, "no such folder"),
         (lambda folder: edit_record(folder, files=float("nan")), "damaged"),
-        (lambda folder: edit_record(folder, format=2), "format 2"),
+        (lambda folder: edit_record(folder, format=3), "format 3"),
         (lambda folder: edit_record(folder, game="freecell"), "trained on freecell"),
         (lambda folder: edit_record(folder, shape={"width": 10**6, "layers": 1}), "do not fit"),
     ],
@@ -141,7 +141,8 @@ def test_a_released_run_resumes_with_its_weights_and_optimizer(trainer, tmp_path
     folder = shutil.copytree(source, tmp_path / "run")
     record = train(trainer, folder, resume=True).record
     assert not states
-    assert (record["finished"], record["steps"], record["config"]) == (True, 256, stored["config"])
+    assert (record["finished"], record["steps"]) == (True, 256)
+    assert record["config"].items() >= stored["config"].items()
     assert record["curve"][: len(stored["curve"])] == stored["curve"]
     assert weights_of(folder) != weights_of(source)
 
@@ -157,7 +158,7 @@ def test_a_damaged_record_is_not_resumed(change, tmp_path):
 @every_game
 def test_shipped_weights_are_small_and_say_how_they_were_made(game):
     folder = checkpoints.shipped_folder(GAMES[game])
-    assert sum(path.stat().st_size for path in folder.iterdir()) <= 3_000_000
+    assert sum(path.stat().st_size for path in folder.parent.glob("*/*")) <= 10_000_000
     record = checkpoints.read_record(folder)
     assert f"--seed {record['config']['seed']}" in record["commands"][-1]
     assert record["seconds"] > 0

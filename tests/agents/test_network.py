@@ -6,12 +6,14 @@ import torch
 from scipy.stats import mannwhitneyu
 
 import fortress_env
-from fortress_agents import make_agent
-from fortress_agents.builtin import policy_agent, search_agent
+from fortress_agents import PolicyAgent, SearchAgent, load_network, make_agent
+from fortress_agents.builtin import opinions
 from fortress_agents.episodes import play
-from fortress_agents.network import Shape
+from fortress_agents.network import Shape, model
+from fortress_agents.network.encoding.bags import Bags
 from fortress_agents.network.model import MASKED, Network
-from fortress_env import GAMES, Position, States
+from fortress_agents.network.sums import Sums
+from fortress_env import GAMES, Position, States, get_game
 from fortress_env.deals import deal_compacts
 from fortress_env.solver import workspace
 from tests.helpers import every_game, make, make_vec, play_out
@@ -114,11 +116,62 @@ def test_the_policy_sees_only_the_present_position(monkeypatch):
     assert explained > 5
 
 
-def test_the_search_keeps_to_its_budget(monkeypatch):
-    monkeypatch.setattr(search_agent, "EVALUATIONS_PER_CHOICE", 5)
-    agent = make_agent("search")
-    play(agent, GAMES["fortress"], deal_compacts([2]))
-    assert agent.most_evaluations == 5
+def test_the_search_keeps_to_its_budget_and_then_plays_as_the_policy(monkeypatch):
+    game, evaluated, evaluate = GAMES["streets-and-alleys"], [], SearchAgent._evaluate
+    monkeypatch.setattr(
+        SearchAgent, "_evaluate", lambda agent, nodes: (evaluated.extend(nodes), evaluate(agent, nodes))
+    )
+    network, starts = load_network("policy", game), deal_compacts([1], game)
+    assert play(SearchAgent(network, evaluations=5), game, starts) == play(PolicyAgent(network), game, starts)
+    assert len(evaluated) == 5
+
+
+@pytest.mark.parametrize("game", ["fortress", "citadel", "bakers-game:ranks=7,columns=4,cells=2,empty=kings"])
+def test_the_search_wins_what_the_policy_loses(game):
+    starts = deal_compacts(range(1, 601), game)
+    starts, game = starts[fortress_env.solve_many(starts, game).winnable][:40], get_game(game)
+    network = load_network("general", game)
+    wins = [
+        sum(each.outcome == "won" for each in play(kind(network), game, starts))
+        for kind in (PolicyAgent, SearchAgent)
+    ]
+    assert wins[0] < wins[1] >= 39
+
+
+def test_sums_have_the_gradient_of_the_library():
+    bags = Bags(np.array([0, 2, 2, 1, 4], np.int32), np.array([0, 2, 2, 5], np.int32))
+    table = torch.randn(6, 3, dtype=torch.float64, requires_grad=True)
+    sums = Sums(bags, 6, table.device)
+    torch.testing.assert_close(
+        sums(table), torch.stack([table[0] + table[2], 0 * table[0], table[[2, 1, 4]].sum(0)])
+    )
+    assert torch.autograd.gradcheck(sums, table)
+
+
+@pytest.mark.parametrize("fast_path", ["bfloat16", "onednn"])
+def test_the_paths_for_newer_processors_agree_with_the_plain_one(fast_path, monkeypatch):
+    network, states = (
+        load_network("policy", "citadel"),
+        States.of(range(1, 9), "citadel", **fortress_env.ALL_ASSISTS),
+    )
+    plain = network(states)[0].softmax(dim=1)
+    monkeypatch.setattr(
+        model, "_PREFERS_ONEDNN", fast_path == "onednn" and torch.backends.mkldnn.is_available()
+    )
+    with torch.autocast("cpu", torch.bfloat16) if fast_path == "bfloat16" else torch.no_grad():
+        fast = network(states)[0].softmax(dim=1)
+    torch.testing.assert_close(fast, plain, rtol=0, atol=0.15 if fast_path == "bfloat16" else 1e-4)
+    if fast.requires_grad:
+        fast.square().sum().backward()
+        assert network.embed.weight.grad.abs().sum() > 0
+
+
+@every_game
+def test_float32_is_within_the_error_that_agents_allow_for(game):
+    network, opinions_of = load_network("policy", game), opinions.Opinions()
+    states = States.of(positions_along_a_win(game), **fortress_env.ALL_ASSISTS)
+    quick, exact = opinions_of.quick(network, states), opinions_of.exact(network, states)
+    assert 0 < np.abs(quick.logits[states.masks] - exact.logits[states.masks]).max() < opinions.ERROR / 2
 
 
 def test_the_shipped_values_tell_winnable_deals_from_lost_ones():
@@ -133,10 +186,9 @@ def test_the_shipped_values_tell_winnable_deals_from_lost_ones():
 
 
 def test_an_agent_plays_with_the_weights_that_its_network_has_now(monkeypatch):
-    monkeypatch.setattr(policy_agent, "_ROUNDING_ERROR", 1)  # every position is redone in float64
-    network, states = Network(GAMES["fortress"], Shape(16, 16, 2)), States.of(range(1, 40))
-    agent = policy_agent.PolicyAgent(network)
-    before = agent.logits(states)
+    monkeypatch.setattr(opinions, "ERROR", 1)  # every position is redone in float64
+    game, starts = GAMES["fortress"], deal_compacts(range(1, 20))
+    agent = PolicyAgent(network := Network(game, Shape(16, 16, 2)))
+    before = play(agent, game, starts)
     network.move_head.weight.data *= -50
-    assert np.array_equal(agent.logits(states), policy_agent.PolicyAgent(network).logits(states))
-    assert not np.array_equal(agent.logits(states), before)
+    assert play(agent, game, starts) == play(PolicyAgent(network), game, starts) != before

@@ -5,18 +5,17 @@ import pytest
 import torch
 from numba import njit
 from numba.core import event
-from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import fortress_env
 from fortress_agents.builtin.choosing import CHOICES
 from fortress_agents.network.model import Network
-from fortress_agents.sb3_env import FortressVecEnv
-from fortress_agents.training import clock, labels, seeds
-from fortress_agents.training.optimizer import MixedOptimizer
+from fortress_agents.training import clock, hindsight, lessons, ppo, run, seeds, tables
+from fortress_agents.training.optimizer import MixedOptimizer, Muon
+from fortress_agents.training.thinning import thin
 from fortress_env import GAMES, FortressError
-from fortress_env.batch import Batch
 from fortress_env.deals import seed_deals
+from fortress_env.solver import workspace
 from fortress_experiments import evaluate
 from tests.agents.runs import before_call, before_update, both_trainers, train_briefly, weights_of
 from tests.helpers import every_game
@@ -55,14 +54,14 @@ def test_ppo_starts_from_a_checkpoint_and_changes_it(tmp_path):
 
 @both_trainers
 def test_no_evaluation_deal_is_trained_on_and_seeds_share_none(trainer, tmp_path, monkeypatch):
-    dealt, deal_next = [], Batch.deal_next
+    dealt, deal = [], tables.Dealer.deal
 
-    def spy(batch, where):
-        report = deal_next(batch, where)
-        dealt[-1].update(report.deals.tolist())
-        return report
+    def spy(dealer, count):
+        states = deal(dealer, count)
+        dealt[-1].update(states.deals.tolist())
+        return states
 
-    monkeypatch.setattr(Batch, "deal_next", spy)
+    monkeypatch.setattr(tables.Dealer, "deal", spy)
     for seed in (0, 1):
         dealt.append(set())
         train_briefly(trainer, tmp_path / str(seed), seed=seed, steps=512)
@@ -76,7 +75,7 @@ def test_no_evaluation_deal_is_trained_on_and_seeds_share_none(trainer, tmp_path
 def test_labels_never_call_a_lost_choice_winning(game):
     states = fortress_env.States.of(seed_deals(range(20)), game, **CHOICES)
     parents, choices, children = states.expand()
-    wins = np.isfinite(labels.label(states, labels.LabelConfig()).cost)[parents, choices]
+    wins = np.isfinite(lessons.make_lessons(states, lessons.LabelConfig()).cost)[parents, choices]
     truth = fortress_env.solve_many(children).winnable
     assert not (wins & ~truth).any()
     assert wins.sum() > 0.6 * truth.sum() > 0
@@ -84,9 +83,9 @@ def test_labels_never_call_a_lost_choice_winning(game):
 
 def test_each_slot_of_ppo_plays_its_own_stream_of_the_run(tmp_path, monkeypatch):
     first = []
-    before_call(monkeypatch, FortressVecEnv, "step_wait", 1, lambda env: first.extend(env.reset_infos))
+    before_call(monkeypatch, tables.Table, "go_on", 1, lambda table: first.extend(table.states.deals))
     seed = train_briefly("ppo", tmp_path, winnable_only=False).stream_seed
-    assert [info["deal"] for info in first] == list(seed_deals(range(seed, seed + 8)))
+    assert first == list(seed_deals(range(seed, seed + 8)))
 
 
 @both_trainers
@@ -116,12 +115,12 @@ def test_the_minutes_are_not_spent_on_starting_or_compiling(tmp_path, monkeypatc
     time, step = Time(), MixedOptimizer.step
     monkeypatch.setattr(clock, "time", time)
     monkeypatch.setattr(MixedOptimizer, "step", lambda optimizer: (time.add(10), step(optimizer)))
-    before_call(monkeypatch, MaskablePPO, "learn", 1, lambda _: time.add(1000))
+    before_call(monkeypatch, run, "validation_deals", 1, lambda _: time.add(1000))
     before_update(monkeypatch, 2, lambda _: njit(lambda: 1)())
     with event.install_listener("numba:compile", time):
         record = train_briefly("ppo", tmp_path, steps=None, minutes=1).record
     assert time.now > 3000
-    assert (record["steps"], record["seconds"], record["cpu_seconds"]) == (3 * 64, 60, 60)
+    assert (record["steps"], record["seconds"], record["cpu_seconds"]) == (6 * 64, 60, 60)
 
 
 @both_trainers
@@ -150,3 +149,60 @@ def test_tensorboard_reads_the_curve_and_the_losses(tmp_path):
     assert [point.value for point in log.Scalars("validation/won")] == pytest.approx(
         [p["won"] for p in curve]
     )
+
+
+def test_muon_follows_torchs_rule():
+    torch.manual_seed(0)
+    ours = [torch.randn(shape) for shape in [(6, 20), (6, 20), (12, 5)]]
+    start, theirs = [each.clone() for each in ours], [each.clone() for each in ours]
+    optimizers = (
+        Muon(ours, 0.01, 0.1),
+        torch.optim.Muon(theirs, 0.01, 0.1, 0.9, adjust_lr_fn="match_rms_adamw"),
+    )
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = other.grad = torch.randn_like(one)
+        for optimizer in optimizers:
+            optimizer.step()
+    for one, other, first in zip(ours, theirs, start, strict=True):
+        assert (one - other).norm() < 0.05 * (other - first).norm()
+
+
+def test_thinning_keeps_a_mean_unbiased():
+    random = np.random.default_rng(0)
+    sizes = random.exponential(size=300) ** 3
+    drawn = [thin(sizes, 0.3, random) for _ in range(400)]
+    assert np.mean([len(rows) for rows, _ in drawn]) == pytest.approx(90, rel=0.02)
+    for quantity in sizes, np.ones(300):
+        means = [(quantity[rows] * weights).mean() for rows, weights in drawn]
+        assert np.mean(means) == pytest.approx(quantity.mean(), rel=0.03)
+    assert len(thin(sizes, 1.0, random)[0]) == 300
+
+
+def roll_out_once(tmp_path, monkeypatch, **settings):
+    rollouts, roll_out = [], ppo.roll_out
+    monkeypatch.setattr(ppo, "roll_out", lambda *given: rollouts.append(roll_out(*given)) or rollouts[-1])
+    train_briefly("ppo", tmp_path, game="fortress-6x5", envs=32, rollout=60, steps=1, **settings)
+    return rollouts[0]
+
+
+def test_a_return_without_discount_is_how_its_game_ended(tmp_path, monkeypatch):
+    rollout = roll_out_once(tmp_path, monkeypatch, gamma=1, gae_lambda=1, reward="win", skip_settled=0)
+    firsts = [rollout.returns[rollout.games == game] for game in set(rollout.games) if game < 32]
+    assert {round(float(each), 4) for returns in firsts for each in returns} == {0, 1}
+    assert all(np.ptp(returns) < 1e-4 for returns in firsts)
+
+
+def test_hindsight_labels_the_choices_that_lost(tmp_path, monkeypatch):
+    rollout = roll_out_once(tmp_path, monkeypatch, hindsight_weight=0.1)
+    grades, rows = fortress_env.grade_moves(rollout.states), np.arange(len(rollout.states))
+    blunders = grades.winnable.any(axis=1) & grades.unwinnable[rows, rollout.actions]
+    found = hindsight.lessons_from(rollout).observations
+    assert sorted(found.tolist()) == sorted(rollout.states.observations[blunders].tolist()) != []
+
+
+def test_ppo_asks_the_solver_only_which_deals_can_be_won(tmp_path, monkeypatch):
+    before_call(
+        monkeypatch, tables.Dealer, "deal", 1, lambda _: monkeypatch.setattr(workspace, "_run_batch", None)
+    )
+    assert train_briefly("ppo", tmp_path, winnable_only=False).record["finished"]

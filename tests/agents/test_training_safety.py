@@ -109,10 +109,10 @@ def test_a_failure_leaves_the_last_checkpoint_to_resume(trainer, fault, error, t
     last = {}
     before_update(monkeypatch, 3, lambda optimizer: (last.update(files_under(tmp_path)), fault(optimizer)))
     with pytest.raises(error):
-        train_briefly(trainer, tmp_path, checkpoint_seconds=0)
+        train_briefly(trainer, tmp_path, checkpoint_seconds=0, steps=256)
     assert files_under(tmp_path) == last
-    assert checkpoints.read_record(tmp_path)["steps"] == 64
-    assert train(trainer, tmp_path, resume=True).record["steps"] == 128
+    assert checkpoints.read_record(tmp_path)["steps"] == (64 if trainer == "imitation" else 128)
+    assert train(trainer, tmp_path, resume=True).record["steps"] == 256
 
 
 def fill_up(_):

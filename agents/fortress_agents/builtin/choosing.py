@@ -4,22 +4,27 @@ A *choice* is an action of the environment with all four assists on: it carries 
 by the safe foundation moves, and does not repeat a position.
 """
 
+import functools
 from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
 from fortress_agents.builtin.planning import PlanningAgent
-from fortress_env.games import Game
-from fortress_env.notation import describe_action
+from fortress_env.cards import CARD_COUNT
+from fortress_env.games import Building, Game
 from fortress_env.options import ALL_ASSISTS
 from fortress_env.states import Spelled, States
 
 CHOICES: dict[str, Any] = {"observation": "compact", **ALL_ASSISTS}  # the options of the assisted game
+# How networks play. Refusing every repeat would leave no way back from a harmless move into a corner.
+MOST_VISITS = 3
+REVISIT_COST = 4.0  # in logits, for each earlier visit
 
 
 class ChoosingAgent(PlanningAgent):
     most_visits = 1  # to any one position
+    _options = CHOICES
 
     def reset(self, game: Game, seeds: np.ndarray) -> None:
         super().reset(game, seeds)
@@ -31,18 +36,22 @@ class ChoosingAgent(PlanningAgent):
 
     def begin(self, compacts: np.ndarray, episodes: np.ndarray) -> Spelled:
         self._states[episodes] = self._assisted(compacts)
-        return States.of(compacts, self.game).safe_moves()
+        moves = States.of(compacts, self.game).safe_moves()
+        return moves if self._states.options.auto_foundation else Spelled(moves.actions, 0 * moves.counts)
 
     def go_on(self, episodes: np.ndarray) -> None:
         states = self._states[episodes]
         if not (can_move := ~states.masks[:, self.game.concede]).all():
             states, episodes = states[can_move], episodes[can_move]
         if len(episodes):
-            self._states[episodes], moves = states.spell(self.choose(states, episodes))
-            self.adopt(episodes, moves)
+            self.make(states, episodes, self.choose(states, episodes))
+
+    def make(self, states: States, episodes: np.ndarray, choices: np.ndarray) -> None:
+        self._states[episodes], moves = states.spell(choices)
+        self.adopt(episodes, moves)
 
     def _assisted(self, starts: Any) -> States:
-        return States.of(starts, self.game, None, most_visits=self.most_visits, **CHOICES)
+        return States.of(starts, self.game, None, **{"most_visits": self.most_visits} | self._options)
 
 
 def earlier_visits(states: States) -> np.ndarray:
@@ -53,11 +62,13 @@ def earlier_visits(states: States) -> np.ndarray:
     return visits
 
 
-def describe_choice(state: States, choice: int) -> str:
-    """One state's choice in words, with the length of the run that it carries."""
-    game, position = state.game, state.position(0)
-    source, target = game.split(choice)
-    if source in (target, game.piles):
-        return describe_action(position, choice)
-    carried = States.of([position], carry_runs=True).step([choice])[0].position(0)
-    return describe_action(position, choice, len(position.piles[source]) - len(carried.piles[source]))
+def unbuilt_cards(states: States) -> np.ndarray:
+    """For each state and card, whether it lies on a card that it is not built on."""
+    return _is_unbuilt(states.game.building)[np.arange(CARD_COUNT), states.lies_on.clip(max=CARD_COUNT)]
+
+
+@functools.cache
+def _is_unbuilt(building: Building) -> np.ndarray:
+    """By card and the card under it; the last place stands for lying on no card."""
+    deck = range(CARD_COUNT)
+    return np.array([[*(not building.allows(card, under) for under in deck), False] for card in deck])

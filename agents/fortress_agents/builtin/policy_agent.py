@@ -1,38 +1,36 @@
 """The network's best choice: one forward pass on the present position, and no search."""
 
-import copy
-
 import numpy as np
-import torch
+from torch import nn
 
-from fortress_agents.builtin.choosing import ChoosingAgent, describe_choice, earlier_visits
-from fortress_agents.network.model import Network
+from fortress_agents.builtin import opinions
+from fortress_agents.builtin.choosing import (
+    MOST_VISITS,
+    REVISIT_COST,
+    ChoosingAgent,
+    earlier_visits,
+)
+from fortress_agents.network import protocol
 from fortress_agents.protocol import Candidate
-from fortress_env.cancellation import raise_if_cancelled
-from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.states import States
 
-# Refusing every repeat would leave no way back from a harmless move into a corner.
-MOST_VISITS = 3
-REVISIT_COST = 4.0  # in logits, for each earlier visit
-_POSITIONS_AT_ONCE = 128  # keeps the activations in the CPU's cache
-_STEPS_PER_UNIT = 32
-_ROUNDING_ERROR = 1e-4  # the shipped networks differ from float64 by up to about 4e-5
+_STEPS_PER_UNIT = 32  # our network's logits count as equal within this, and the first action is taken
 
 
 class PolicyAgent(ChoosingAgent):
+    """Plays any network, with the weights that it has at each choice."""
+
     most_visits = MOST_VISITS
     revisit_cost = REVISIT_COST
 
-    def __init__(self, network: Network, repeatable: bool = True) -> None:
-        self.network, self._repeatable = network, repeatable
-        self._twin: tuple[Network, Network] | None = None  # a network, and its copy in float64
+    def __init__(self, network: nn.Module, repeatable: bool = True) -> None:
+        self.network, self._repeatable = protocol.check_network(network), repeatable
+        self._opinions = opinions.Opinions()
         self._last: tuple[States, np.ndarray, np.ndarray, np.ndarray] | None = None
 
     def reset(self, game: Game, seeds: np.ndarray) -> None:
-        if game != self.network.game:
-            raise FortressError(f"this network plays {self.network.game.title}, not {game.title}")
+        protocol.check_plays(self.network, game)
         super().reset(game, seeds)
 
     def act(self, observations: np.ndarray, masks: np.ndarray, episodes: np.ndarray) -> np.ndarray:
@@ -40,7 +38,8 @@ class PolicyAgent(ChoosingAgent):
         return super().act(observations, masks, episodes)
 
     def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
-        logits, penalties = self.logits(states), self.revisit_cost * earlier_visits(states)
+        penalties = self.revisit_cost * earlier_visits(states)
+        logits = self._logits(states, penalties)
         self._last = states, episodes, logits, penalties
         return (logits - penalties).argmax(axis=1)
 
@@ -59,7 +58,7 @@ class PolicyAgent(ChoosingAgent):
         taken = int((logits - penalties)[row].argmax())
         return [
             Candidate(
-                describe_choice(states[row], action),
+                states.describe_action(row, action),
                 float(weights[action] / weights.sum()),
                 action == taken,
                 float(penalties[row, action]),
@@ -67,42 +66,20 @@ class PolicyAgent(ChoosingAgent):
             for action in ranked
         ]
 
-    def logits(self, states: States) -> np.ndarray:
-        """Rounded so that they are the same in any batch and on any machine; -inf where masked."""
-        masks = states.masks
-        logits = np.zeros(masks.shape)
+    def _logits(self, states: States, penalties: np.ndarray) -> np.ndarray:
+        """Exact enough that the best is the same in any batch; -inf where masked."""
+        logits = np.where(masks := states.masks, 0.0, -np.inf)
         rows = np.flatnonzero(masks.sum(axis=1) > 1)
-        logits[rows] = _forward(self.network, states, rows)
+        logits[rows] = self._opinions.quick(self.network, states[rows]).logits
         if self._repeatable:
-            # Float32 sums depend on the batch's shape, so any that fall near a rounding edge are redone.
-            from_edge = np.abs((logits * _STEPS_PER_UNIT) % 1 - 0.5) / _STEPS_PER_UNIT
-            if (rows := np.flatnonzero((masks & (from_edge < _ROUNDING_ERROR)).any(axis=1))).size:
-                logits[rows] = _forward(self._in_float64(), states, rows)
-        return np.where(masks, np.rint(logits * _STEPS_PER_UNIT) / _STEPS_PER_UNIT, -np.inf)
+            least, most = (
+                self._rounded(logits + error) - penalties for error in (-opinions.ERROR, opinions.ERROR)
+            )
+            may_be_best = most >= least.max(axis=1, keepdims=True)
+            in_doubt = (may_be_best.sum(axis=1) > 1) & (may_be_best & (least != most)).any(axis=1)
+            if in_doubt.any():
+                logits[in_doubt] = self._opinions.exact(self.network, states[in_doubt]).logits
+        return self._rounded(logits)
 
-    @torch.no_grad()
-    def _in_float64(self) -> Network:
-        """With the weights as they are now, and on the CPU, since not every device has float64."""
-        if self._twin is None or self._twin[0] is not self.network:
-            self._twin = self.network, copy.deepcopy(self.network).cpu().double()
-            self._twin_weights = list(self._twin[1].parameters())
-        twin = self._twin[1]
-        for own, present in zip(self._twin_weights, self.network.parameters(), strict=True):
-            own.copy_(present.cpu())
-        twin.knows_verdicts = self.network.knows_verdicts
-        return twin
-
-
-@torch.no_grad()
-def _forward(network: Network, states: States, rows: np.ndarray) -> np.ndarray:
-    logits = np.empty((len(rows), states.game.action_count))
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # on products this small, threads mostly wait for each other
-    try:
-        for first in range(0, len(rows), _POSITIONS_AT_ONCE):
-            raise_if_cancelled()
-            part = slice(first, first + _POSITIONS_AT_ONCE)
-            logits[part] = network.judge(states[rows[part]])[0].cpu().numpy()
-    finally:
-        torch.set_num_threads(threads)
-    return logits
+    def _rounded(self, logits: np.ndarray) -> np.ndarray:
+        return opinions.rounded(logits, _STEPS_PER_UNIT) if protocol.is_ours(self.network) else logits

@@ -1,132 +1,138 @@
-"""The network steers a small search. It never calls the solver.
+"""The network steers a search for a whole win, which is then played out. It never calls the solver."""
 
-Each *dive* follows the network's best choices from the present position to a win or a dead end. A failed
-dive counts against every position on it, so the next one branches off where the network was least sure.
-"""
-
-import math
-from collections.abc import Generator
-from dataclasses import dataclass, field
+import functools
+from collections import deque
 
 import numpy as np
+from torch import nn
 
-from fortress_agents.builtin.choosing import CHOICES
+from fortress_agents.builtin import opinions
+from fortress_agents.builtin.best_first import Node, Search, Step
+from fortress_agents.builtin.choosing import CHOICES, unbuilt_cards
 from fortress_agents.builtin.policy_agent import PolicyAgent
-from fortress_agents.network.model import Network
-from fortress_env.games import Game
+from fortress_agents.network import protocol
+from fortress_env.cards import CARD_COUNT
+from fortress_env.checks import check_count
+from fortress_env.games import STEP_LIMIT, Building, Game
 from fortress_env.states import Spelled, States
 
-EVALUATIONS_PER_CHOICE = 200
-_DIVES_PER_CHOICE = 400  # a dive through known positions costs no evaluation, so dives need their own limit
-_LONGEST_DIVE = 120
-_FAILURE_COST = 3.0  # in logits, for each e-fold rise in a position's failed dives
-
-
-@dataclass(eq=False, slots=True)
-class _Node:
-    key: int
-    compact: np.ndarray
-    won: bool = False
-    dead: bool = False
-    failures: int = 0
-    children: list[tuple[float, "_Node"]] | None = None  # with their logits, once evaluated
-
-
-@dataclass
-class _Tree:
-    """One episode's search, kept from choice to choice."""
-
-    nodes: dict[int, _Node] = field(default_factory=dict)
-    played: set[_Node] = field(default_factory=set)
-    win: list[_Node] = field(default_factory=list)  # the rest of a winning dive, last position first
-
-    def node(self, key: int, compact: np.ndarray, won: bool = False, dead: bool = False) -> _Node:
-        return self.nodes.get(key) or self.nodes.setdefault(key, _Node(key, compact, won, dead))
-
-    def best_child(self, node: _Node, avoided: set[_Node]) -> _Node | None:
-        best, best_score = None, -math.inf
-        for logit, child in node.children or ():
-            score = math.inf if child.won else logit - _FAILURE_COST * math.log1p(child.failures)
-            if score > best_score and not child.dead and child not in avoided:
-                best, best_score = child, score
-        return best
-
-    def search(self, root: _Node) -> Generator[_Node, None, None]:
-        """Yields each position that it needs evaluated."""
-        self.played.add(root)
-        evaluations = 0
-        for _ in range(_DIVES_PER_CHOICE):
-            if self.win or root.dead:
-                return
-            path, avoided = [root], set(self.played)
-            while not path[-1].won and len(path) < _LONGEST_DIVE:
-                if path[-1].children is None:
-                    if evaluations == EVALUATIONS_PER_CHOICE:
-                        return
-                    evaluations += 1
-                    yield path[-1]
-                child = self.best_child(path[-1], avoided)
-                if child is None:
-                    path[-1].dead = True
-                    break
-                path.append(child)
-                avoided.add(child)
-            if path[-1].won:
-                self.win = path[:0:-1]
-            for node in path:
-                node.failures += 1
-
-    def next_key(self, root: _Node) -> int | None:
-        chosen = self.win.pop() if self.win else self.best_child(root, self.played)
-        return chosen.key if chosen else None
+EVALUATIONS = 4000
+_POSITIONS_A_ROUND = 192  # further searches begin only below this, which bounds the memory
+_STEPS_PER_UNIT = 4
+_LEAST_CHANCE = 0.005
+_ASSISTS = CHOICES | {"mask_repeats": False}  # the search knows for itself where it has been
+_UP, _PILES = 54, 13  # in `States.lies_on`; in an observation, the foundations included
+_WORDS = np.random.RandomState(0).randint(2**44, size=(2 * CARD_COUNT, CARD_COUNT), dtype=np.int64)
 
 
 class SearchAgent(PolicyAgent):
-    most_visits = 1  # it backs out of corners in its tree, not on the table
+    """Evaluates at most `evaluations` positions in an episode. If it finds no win, it plays as `policy`."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: nn.Module, evaluations: int = EVALUATIONS) -> None:
         super().__init__(network)
-        self.most_evaluations = 0  # for any one choice so far
+        self.evaluations = check_count("evaluations", evaluations, 10_000_000)
 
     def reset(self, game: Game, seeds: np.ndarray) -> None:
         super().reset(game, seeds)
-        self._trees: dict[int, _Tree] = {}
+        self._wins: dict[int, list[int]] = {}  # the choices still to make, last first
 
     def begin(self, compacts: np.ndarray, episodes: np.ndarray) -> Spelled:
-        for episode in episodes.tolist():
-            self._trees[episode] = _Tree()
+        wins = self._search(States.of(compacts, self.game, None, **_ASSISTS))
+        self._wins |= zip(episodes.tolist(), wins, strict=True)
         return super().begin(compacts, episodes)
 
     def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
-        trees = [self._trees[episode] for episode in episodes.tolist()]
-        places = zip(trees, states.keys.tolist(), states.observations, strict=True)
-        roots = [tree.node(key, compact) for tree, key, compact in places]
-        searches = [(tree, tree.search(root)) for tree, root in zip(trees, roots, strict=True)]
-        rounds = 0
-        while asking := [(tree, search, node) for tree, search in searches if (node := next(search, None))]:
-            self._evaluate([(tree, node) for tree, _, node in asking])
-            searches, rounds = [(tree, search) for tree, search, _ in asking], rounds + 1
-        self.most_evaluations = max(self.most_evaluations, rounds)
-
-        # The tree may know a position with its columns in another order, so choices are matched by key.
-        wanted = [tree.next_key(root) for tree, root in zip(trees, roots, strict=True)]
-        parents, actions, children = states.expand()
-        choices = np.full(len(states), -1)
-        for parent, action, key in zip(parents.tolist(), actions, children.keys.tolist(), strict=True):
-            if key == wanted[parent]:
-                choices[parent] = action
-        if (lost := choices < 0).any():  # no hope is left, so play on for the cards
-            choices[lost] = self.logits(states[lost]).argmax(axis=1)
+        wins = [self._wins[episode] for episode in episodes.tolist()]
+        choices = np.array([win.pop() if win else -1 for win in wins])
+        if (lost := choices < 0).any():
+            choices[lost] = super().choose(states[lost], episodes[lost])
         return choices
 
-    def _evaluate(self, requests: list[tuple[_Tree, _Node]]) -> None:
-        states = States.of(np.array([node.compact for _, node in requests]), self.game, **CHOICES)
-        parents, actions, children = states.expand()
-        logits = self.logits(states)[parents, actions].tolist()
-        compacts, won, stuck = children.observations, children.won, children.ended & ~children.won
-        found: list[list[tuple[float, _Node]]] = [[] for _ in requests]
-        for row, (parent, key) in enumerate(zip(parents.tolist(), children.keys.tolist(), strict=True)):
-            child = requests[parent][0].node(key, compacts[row].copy(), bool(won[row]), bool(stuck[row]))
-            found[parent].append((logits[row], child))
-        for (_, node), own in zip(requests, found, strict=True):
-            node.children = own
+    def _search(self, roots: States) -> list[list[int]]:
+        wins: list[list[int]] = [[] for _ in range(len(roots))]
+        waiting, keys, compacts = deque(range(len(roots))), roots.keys.tolist(), roots.compacts
+        searches: dict[int, Search] = {}
+        while waiting or searches:
+            steps: list[tuple[Search, Step]] = []
+            for row, search in list(searches.items()):
+                if not (own := search.next_steps()):
+                    wins[row] = searches.pop(row).win or []
+                steps += [(search, step) for step in own]
+            nodes = self._take(steps)
+            while waiting and len(nodes) < _POSITIONS_A_ROUND:
+                row = waiting.popleft()
+                searches[row] = Search(keys[row], self.evaluations)
+                nodes.append((searches[row], Node(None, -1, compacts[row], CARD_COUNT, 0.0)))
+            if nodes:
+                self._evaluate(nodes)
+        return wins
+
+    def _states_at(self, nodes: list[Node]) -> States:
+        return States.of(np.array([node.compact for node in nodes]), self.game, None, **_ASSISTS)
+
+    def _take(self, steps: list[tuple[Search, Step]]) -> list[tuple[Search, Node]]:
+        """A node's moves include one for each card that is yet to go up, so they never fall."""
+        if not steps:
+            return []
+        before = self._states_at([step.node for _, step in steps])
+        after, spelled = before.spell([step.choice for _, step in steps])
+        builds = (spelled.counts - (after.cards - before.cards)).tolist()
+        return [
+            (search, Node(node, choice, compact, node.moves + moves, node.regret + regret))
+            for (search, (node, choice, regret)), compact, moves in zip(
+                steps, after.compacts, builds, strict=True
+            )
+            if node.moves + moves <= STEP_LIMIT
+        ]
+
+    def _evaluate(self, nodes: list[tuple[Search, Node]]) -> None:
+        states = self._states_at([node for _, node in nodes])
+        logits, doubts = self._judge(states)
+        parents, choices, children = states.expand()
+        for row in np.flatnonzero(children.won).tolist():
+            search, node = nodes[parents[row]]
+            if node.moves + states[parents[row]].spell([choices[row]])[1].counts[0] <= STEP_LIMIT:
+                search.finish(node, int(choices[row]))
+        alive = ~children.ended
+        parents, choices = parents[alive], choices[alive]
+        columns = choices, children.keys[alive], _likenesses(children)[alive], logits[parents, choices]
+        offered = list(zip(*(column.tolist() for column in columns), strict=True))
+        edges = np.searchsorted(parents, np.arange(len(nodes) + 1)).tolist()
+        for row, ((search, node), doubt) in enumerate(zip(nodes, doubts.tolist(), strict=True)):
+            search.add(node, doubt, offered[edges[row] : edges[row + 1]])
+
+    def _judge(self, states: States) -> tuple[np.ndarray, np.ndarray]:
+        """The logits, and minus the logarithm of each chance, both rounded to be the same in any batch."""
+        numbers = self._as_table(self._opinions.quick(self.network, states))
+        least, most = (
+            opinions.rounded(numbers + error, _STEPS_PER_UNIT) for error in (-opinions.ERROR, opinions.ERROR)
+        )
+        if (in_doubt := (least != most).any(axis=1)).any():
+            exact = self._opinions.exact(self.network, states[in_doubt])
+            least[in_doubt] = opinions.rounded(self._as_table(exact), _STEPS_PER_UNIT)
+        return least[:, :-1], least[:, -1]
+
+    def _as_table(self, opinion: opinions.Opinion) -> np.ndarray:
+        """Values that are not chances say nothing sure about a position, so they are left out."""
+        chances = np.nan_to_num(opinion.values).clip(0, 1) * protocol.values_are_chances(self.network)
+        return np.column_stack([opinion.logits, -np.log(chances + _LEAST_CHANCE)])
+
+
+def _likenesses(states: States) -> np.ndarray:
+    """Keys that are equal where positions differ only in which of several like cards is built where."""
+    piles, depths = states.compacts.reshape(-1, CARD_COUNT, 2).transpose(2, 0, 1)
+    is_loose = ~unbuilt_cards(states) & (states.lies_on != _UP)
+    names = np.where(is_loose, CARD_COUNT + _kinds(states.game.building), np.arange(CARD_COUNT))
+    places = (np.arange(len(states))[:, None] * _PILES + piles).ravel()
+    sums = np.bincount(places, _WORDS[names, depths].ravel(), len(states) * _PILES).astype(np.int64)
+    return (sums * sums).reshape(-1, _PILES).sum(axis=1)  # squared, so that it matters which share a pile
+
+
+@functools.cache
+def _kinds(building: Building) -> np.ndarray:
+    """For each card, the first that builds exactly as it does."""
+    deck = range(CARD_COUNT)
+    roles = [
+        [(building.allows(card, other), building.allows(other, card)) for other in deck] for card in deck
+    ]
+    return np.array(list(map(roles.index, roles)), np.uint8)

@@ -7,6 +7,6 @@ from dataclasses import dataclass
 class Shape:
     """Saved Stable-Baselines3 models pickle this class by its path, so it stays here."""
 
-    width: int = 64
-    hidden: int = 96
-    layers: int = 10
+    width: int = 32
+    hidden: int = 32
+    layers: int = 12

@@ -18,42 +18,56 @@ from typing import Any, NamedTuple
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
+from torch import nn
 
 from fortress_agents.network import Shape
-from fortress_agents.network.encoding import link_count
+from fortress_agents.network.designs import FIRST
 from fortress_agents.network.model import Network
+from fortress_agents.network.protocol import check_network, is_ours, values_are_chances
 from fortress_env.errors import FortressError
 from fortress_env.files import write_file
 from fortress_env.games import Game, get_game
 
-FORMAT = 1
+FORMAT = 2
+_FORMATS = (1, FORMAT)  # the first held only our network, in its first design
+_GENERAL = "general"
 RECORD_NAME = "run.json"
 Tensors = dict[str, torch.Tensor]
 _LARGEST_FILE = 2**30
 
 
 class Checkpoint(NamedTuple):
-    network: Network
+    network: nn.Module
     record: dict[str, Any]
 
 
-def save(folder: Path, network: Network, record: dict[str, Any], optimizer: Tensors | None = None) -> None:
+def save(folder: Path, network: nn.Module, record: dict[str, Any], optimizer: Tensors | None = None) -> None:
+    """`record` names the game, unless the network is ours."""
     if not _finite(network.state_dict()):
         raise FortressError(f"the weights are not finite, so they were not saved in {folder}")
     files = {}
     for role, tensors in {"weights": network.state_dict(), "optimizer": optimizer}.items():
         if tensors is not None:
             content = safetensors.torch.save(
-                {name: t.detach().cpu().contiguous() for name, t in tensors.items()}
+                # Copies, since safetensors refuses weights that are tied.
+                {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
             )
             files[role] = _file_name(role, content)
             write_file(folder / files[role], content, keep_older=False)
-    header = {"format": FORMAT, "game": network.game.name, "shape": asdict(network.shape), "files": files}
+    header = {"format": FORMAT, **_describe(network), "files": files}
     text = json.dumps(header | record | header, indent=1) + "\n"
     write_file(folder / RECORD_NAME, text.encode(), keep_older=False)
     for path in _tensor_files(folder):
         if path.name not in files.values():
             path.unlink()
+
+
+def _describe(network: nn.Module) -> dict[str, Any]:
+    described: dict[str, Any] = {"module": type(network).__name__}
+    if isinstance(network, Network) and is_ours(network):
+        described = {"game": network.game.name, "general": network.general}
+        described |= {"design": network.design.number, "shape": asdict(network.shape)}
+    return described | {"values_are_chances": values_are_chances(network)}
 
 
 def back_up(folder: Path) -> Path:
@@ -95,8 +109,10 @@ def read_record(folder: Path) -> dict[str, Any]:
         version = record["format"]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise FortressError(f"{path} is damaged: {error}") from error
-    if version != FORMAT:
-        raise FortressError(f"{path} is in format {version!r:.20}; this release reads format {FORMAT}")
+    if version not in _FORMATS:
+        raise FortressError(f"{path} is in format {version!r:.20}; this release reads formats up to {FORMAT}")
+    if version == 1:
+        return record | {"design": FIRST, "values_are_chances": record.get("trainer") == "imitation"}
     return record
 
 
@@ -131,61 +147,83 @@ def _weights_home() -> Path:
     return Path(str(resources.files("fortress_agents") / "weights"))
 
 
+def specialist_folder(game: Game | None) -> Path:
+    """Where a game's own network would ship; for no game, the general one."""
+    return _weights_home() / (game.name.replace(":", ",") if game else _GENERAL)  # Windows allows no colon
+
+
 def shipped_folder(game: Game) -> Path:
-    return _weights_home() / game.name.replace(":", ",")  # Windows allows no colon in a file's name
-
-
-def has_shipped_network(game: Game) -> bool:
-    return (shipped_folder(game) / RECORD_NAME).is_file()
-
-
-def _no_shipped_network(game: Game) -> FortressError:
-    folders = sorted(path.parent for path in _weights_home().glob(f"*/{RECORD_NAME}"))
-    names = ", ".join(stored_game(folder, read_record(folder)).name for folder in folders)
-    return FortressError(
-        f"no network ships for {game.name}, only for {names}. Train one with "
-        f"'fortress train imitation --game {game.name} --out DIR', then give DIR for policy, "
-        "or search:DIR for search"
-    )
+    own = specialist_folder(game)
+    return own if (own / RECORD_NAME).is_file() else specialist_folder(None)
 
 
 def find_folder(source: Path | str, game: Game | str | None) -> Path:
-    """The text "policy" stands for the shipped run of the game. Anything else is a path."""
+    """The text "policy" stands for the run that ships for the game, and "general" for the one for any."""
     if source == "policy":
-        if not has_shipped_network(game := get_game("fortress" if game is None else game)):
-            raise _no_shipped_network(game)
-        return shipped_folder(game)
+        return shipped_folder(get_game("fortress" if game is None else game))
+    if source == _GENERAL and not os.path.isfile(os.path.join(source, RECORD_NAME)):
+        return specialist_folder(None)
     if not isinstance(source, str | os.PathLike) or (isinstance(source, str) and not os.path.isdir(source)):
         raise FortressError(f"unknown network {source!r:.200}: give 'policy' or a trained run's folder")
     return Path(source)
 
 
-def load(source: Path | str, game: Game | str | None = None, transfer: bool = False) -> Checkpoint:
-    """`game` is by default the run's own. `transfer` accepts a run of another one."""
+def load(
+    source: Path | str, game: Game | str | None = None, transfer: bool = False, into: nn.Module | None = None
+) -> Checkpoint:
+    """`game` is by default the run's own, and `transfer` accepts another. `into` takes the weights."""
+    game = "fortress" if game is None and source == "policy" else game
     folder = find_folder(source, game)
     record, tensors = _read_weights(folder)
     own = stored_game(folder, record)
     game = own if game is None else get_game(game)
-    if own != game and not transfer:
+    if own != game and not transfer and record.get("general") is not True:
         raise FortressError(f"{folder} was trained on {own.name}, not on {game.name}: see --game")
-    if link_count(own) != link_count(game):
+    if not _finite(tensors):
+        raise FortressError(f"the weights in {folder} are not finite: that run diverged")
+    if into is None:
+        network: Any = _rebuild(folder, record, tensors, own, game)
+    else:
+        network = check_network(into)
+        _fill(network, folder, tensors)
+    network.values_are_chances = record.get("values_are_chances") is True
+    return Checkpoint(network, record)
+
+
+def _rebuild(folder: Path, record: dict[str, Any], tensors: Tensors, own: Game, game: Game) -> Network:
+    if "module" in record:
         raise FortressError(
-            f"the weights in {folder} do not fit the network for {game.name}: "
-            f"only one of {own.name} and {game.name} builds by suit"
+            f"{folder} holds the weights of your own {record['module']!s:.60}, and no code: "
+            "give an instance as network=, or to 'fortress train' as --network"
         )
+    fault = f"the weights in {folder} do not fit the network for {game.name}"
+    if record.get("design") == FIRST and own.building.has_alike_cards != game.building.has_alike_cards:
+        raise FortressError(f"{fault}: only one of {own.name} and {game.name} builds by suit")
     try:
         shape = Shape(**record["shape"])
         if shape.layers > len(tensors):
             raise ValueError("too many layers")
         with torch.device("meta"):  # so that a wrong shape allocates nothing
-            network = Network(game, shape)
+            network = Network(game, shape, record["design"])
         network.load_state_dict(tensors, assign=True)
     except (RuntimeError, ValueError, TypeError, KeyError) as error:
-        raise FortressError(f"the weights in {folder} do not fit the network for {game.name}") from error
-    if not _finite(tensors):
-        raise FortressError(f"the weights in {folder} are not finite: that run diverged")
-    network.knows_verdicts = record.get("trainer") == "imitation"
-    return Checkpoint(network, record)
+        raise FortressError(fault) from error
+    network.general = record.get("general") is True
+    return network
+
+
+def _fill(module: nn.Module, folder: Path, tensors: Tensors) -> None:
+    """All the weights or none."""
+    wanted = module.state_dict()
+    for name in sorted(wanted.keys() | tensors.keys()):
+        if name not in wanted or name not in tensors:
+            fault = f"only {'the run' if name in tensors else 'the module'} has {name:.80}"
+        elif not nn.parameter.is_lazy(wanted[name]) and wanted[name].shape != tensors[name].shape:
+            fault = f"{name} has shape {tuple(tensors[name].shape)}, not {tuple(wanted[name].shape)}"
+        else:
+            continue
+        raise FortressError(f"the weights in {folder} do not fit this {type(module).__name__}: {fault}")
+    module.load_state_dict(tensors)
 
 
 def _read_weights(folder: Path) -> tuple[dict[str, Any], Tensors]:

@@ -1,4 +1,4 @@
-"""The network: tokens pass messages along their links, then each allowed move is scored from its tokens."""
+"""Our network: tokens pass messages along their links, then each allowed move is scored from its tokens."""
 
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
@@ -6,174 +6,153 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fortress_agents.network import Shape
-from fortress_agents.network.encoding import (
-    FEATURE_COUNT,
-    MOVE_FEATURE_COUNT,
-    MOVE_LINK_COUNT,
-    NO_TOKEN,
-    PARENTS,
-    encode,
-    link_count,
-)
-from fortress_env.cards import CARD_COUNT
+from fortress_agents.network.designs import FIRST, LATEST, Design, get_design
+from fortress_agents.network.encoding import Encoding, encode
+from fortress_agents.network.encoding.features import MOVE_LINK_COUNT
+from fortress_agents.network.sums import Sums
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.states import States
 
 MASKED = -1e9
-_CAUTION = 2.0  # the weight, beside its logit, of the log-probability that a choice keeps the win
+_CAUTION = 2.0  # the weight, beside its preference, of the log-probability that a choice keeps the win
 _TYPICAL_TOKENS = 24
+# On AMD's processors the default library leaves AVX-512 unused, and oneDNN is then twice as fast.
+_PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 class Heads(NamedTuple):
-    """What the trainers fit."""
+    """What the trainers fit. Tables by action are `MASKED` where the mask is false."""
 
-    logits: Tensor  # (positions, actions); `MASKED` where the mask is false
-    keeps_win: Tensor  # the same shape: the log-odds that a card move keeps the win
-    values: Tensor  # (positions,): the reward to come, which only PPO trains
-
-
-class _Graph(NamedTuple):
-    links: Tensor  # rows of the tokens followed by the groups
-    groups: Tensor | None
-    board: Tensor
-    boards: int
+    logits: Tensor  # what agents play by
+    values: Tensor  # the reward to come
+    preferences: Tensor  # the logits, before any caution
+    keeps_win: Tensor | None  # by action, the log-odds that a card move keeps the win
+    winnable: Tensor | None  # the log-odds that the position can be won
 
 
-def _board_means(tokens: Tensor, graph: _Graph) -> Tensor:
-    return tokens.new_zeros(graph.boards, tokens.shape[1]).index_add(0, graph.board, tokens) / _TYPICAL_TOKENS
-
-
-def _times(rows: Tensor, weight: Tensor) -> Tensor:
-    """The largest product. For plain float32 play, oneDNN can be twice as fast as the default library."""
-    plain = rows.is_cpu and rows.dtype == torch.float32 and not torch.is_grad_enabled()
-    if plain and torch.backends.mkldnn.is_available():
-        return nn.functional.linear(rows.to_mkldnn(), weight).to_dense()
-    return nn.functional.linear(rows, weight)
+def _add_product(sums: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
+    if _PREFERS_ONEDNN and rows.is_cpu and rows.dtype == torch.float32 and not torch.is_grad_enabled():
+        return functional.linear(rows.to_mkldnn(), weight).to_dense().add_(sums)
+    return sums.addmm(rows, weight.T)
 
 
 class _Layer(nn.Module):
-    def __init__(self, shape: Shape, links: int) -> None:
+    def __init__(self, shape: Shape, design: Design) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(shape.width, elementwise_affine=False)
-        self.mix = nn.Linear(links * shape.width, shape.hidden, bias=False)
+        self._design, self._slice = design, shape.width // design.inputs.slices
+        self.mix = nn.Linear(len(design.inputs.wiring) * self._slice, shape.hidden, bias=False)
         self.context = nn.Linear(shape.width, shape.hidden)
         self.out = nn.Linear(shape.hidden, shape.width, bias=False)
 
-    def forward(self, tokens: Tensor, graph: _Graph) -> Tensor:
-        rows = normed = self.norm(tokens)
-        if graph.groups is not None:
-            sums = normed.new_zeros(2 * CARD_COUNT * graph.boards, normed.shape[1])
-            for groups in graph.groups:
-                sums.index_add_(0, groups, normed)
-            rows = torch.cat([normed, sums])
-        linked = rows.index_select(0, graph.links).view(len(tokens), -1)
-        context = self.context(_board_means(normed, graph)).index_select(0, graph.board)
-        return tokens + self.out(torch.relu_(_times(linked, self.mix.weight) + context))
+    def forward(self, tokens: Tensor, along_links: Sums, by_board: Sums) -> Tensor:
+        spoken = functional.layer_norm(tokens, tokens.shape[1:]) if self._design.normed else tokens
+        heard = along_links(spoken.view(-1, self._slice)).view(len(tokens), -1)
+        context = by_board.transposed(self.context(by_board(spoken) / _TYPICAL_TOKENS))
+        hidden = self._design.activation(_add_product(context, heard, self.mix.weight))
+        return tokens.addmm(hidden, self.out.weight.T)
 
 
 class Network(nn.Module):
-    """Reads observations of either kind and masks. Equivariant to column order and to suit symmetry."""
+    """Equivariant to column order and to suit symmetry."""
 
-    def __init__(self, game: Game, shape: Shape = Shape()) -> None:
+    observation = "compact"  # it reads `planes` as well
+
+    def __init__(self, game: Game, shape: Shape = Shape(), design: int = LATEST) -> None:
         super().__init__()
-        self.game, self.shape = game, shape
-        self.knows_verdicts = False  # whether `keeps_win` has been trained
-        self.link_count = link_count(game)
-        width, wide = shape.width, 2 * shape.hidden
-        self.embed = nn.Linear(FEATURE_COUNT, width)
-        self.layers = nn.ModuleList(_Layer(shape, self.link_count) for _ in range(shape.layers))
-        self.norm = nn.LayerNorm(width, elementwise_affine=False)
-        self.move_hidden = nn.Linear((MOVE_LINK_COUNT + 1) * width + MOVE_FEATURE_COUNT, wide)
+        self.game, self.shape = game, shape  # observations are read as that game's
+        self.design = get_design(design, game, shape.width)
+        self.general = False  # trained on many rule sets, and so allowed to play any
+        self.values_are_chances = False
+        width, wide, inputs = shape.width, 2 * shape.hidden, self.design.inputs
+        self.embed = nn.Linear(inputs.features, width)
+        self.layers = nn.ModuleList(_Layer(shape, self.design) for _ in range(shape.layers))
+        self.move_hidden = nn.Linear((MOVE_LINK_COUNT + 1) * width + inputs.move_features, wide)
         self.move_head = nn.Linear(wide, 2)
         self.board_hidden = nn.Linear(width, wide)
         self.board_head = nn.Linear(wide, 2)
-        nn.init.normal_(self.embed.weight, std=0.25)
+        self.chance_head = None if design == FIRST else nn.Linear(wide, 1)
+        if not self.embed.weight.is_meta:  # where drawing from a normal would first import the compiler
+            nn.init.normal_(self.embed.weight, std=0.2)
 
-    def forward(self, observations: Tensor | np.ndarray, masks: Tensor | np.ndarray) -> tuple[Tensor, Tensor]:
-        """`judge`, for observations and masks of the assisted game."""
-        return self.judge(States.of(observations, self.game), masks)
+    def plays(self, game: Game) -> bool:
+        return self.general or game == self.game
 
-    def judge(self, states: States, masks: Tensor | np.ndarray | None = None) -> tuple[Tensor, Tensor]:
-        """The logits that agents play by, and each position's value.
+    def forward(
+        self, observations: Tensor | np.ndarray | States, masks: Tensor | np.ndarray | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The logits of the assisted game's actions, and each position's value. `States` bring their masks.
 
-        After imitation the value is the best move's chance of keeping a win; after PPO, the reward to come.
+        The value is the chance that the position can be won if that was taught, or else the reward to come.
         """
-        logits, keeps_win, values = self.heads(states, masks)
-        if not self.knows_verdicts:
-            return logits, values
-        doubt = nn.functional.logsigmoid(keeps_win)
-        won = torch.from_numpy(states.won).to(doubt)
-        return (logits + _CAUTION * doubt * (keeps_win > MASKED)), doubt.amax(dim=1).exp().maximum(won)
+        states = observations if isinstance(observations, States) else States.of(observations, self.game)
+        heads = self.heads(states, masks)
+        if not self.values_are_chances:
+            return heads.logits, heads.values
+        if heads.winnable is not None:
+            chances = heads.winnable.sigmoid()
+        else:  # the first design has only the chance of its best move
+            assert heads.keeps_win is not None
+            chances = heads.keeps_win.amax(dim=1).sigmoid()
+        return heads.logits, chances.maximum(self._tensor(states.won))
 
     def heads(self, states: States, masks: Tensor | np.ndarray | None = None) -> Heads:
-        """By default the masks are the states' own."""
-        count, weight = len(states), self.embed.weight
-        masks = (
-            states.masks
-            if masks is None
-            else np.asarray(masks.cpu() if isinstance(masks, Tensor) else masks, np.bool_)
-        )
-        if states.game != self.game or masks.size != count * self.game.action_count:
+        count, actions = len(states), states.game.action_count
+        given = states.masks if masks is None else masks.cpu() if isinstance(masks, Tensor) else masks
+        masks = np.asarray(given, np.bool_)
+        if not self.plays(states.game) or masks.size != count * actions:
             raise FortressError(f"this network takes positions of {self.game.title}, each with its mask")
-        masks = masks.reshape(count, self.game.action_count)
-        encoding = encode(states, masks)
+        masks = masks.reshape(count, actions)
+        encoding = encode(states, masks, self.design.inputs)
+        move_hidden, board_hidden = self._hidden(encoding)
 
-        def tensor(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(array).to(
-                weight.device, weight.dtype if array.dtype.kind == "f" else None
-            )
-
-        # Padding tokens belong to an extra board and have no features. Missing links point at the first.
-        blank = len(encoding.board)
-        links = _padded(encoding.links[:, : self.link_count], NO_TOKEN)
-        links[:, PARENTS:] += len(links) * (links[:, PARENTS:] != NO_TOKEN)
-        links[links == NO_TOKEN] = blank
-        groups = _padded(encoding.groups, 2 * CARD_COUNT * count).T.copy()
-        graph = _Graph(
-            tensor(links.ravel()),
-            tensor(groups) if self.link_count > PARENTS else None,
-            tensor(_padded(encoding.board, count)),
-            count + 1,
+        precise = self.embed.weight
+        with torch.autocast(precise.device.type, enabled=False):
+            preferences, keeps_win = self.move_head(move_hidden.to(precise.dtype)).unbind(1)
+            board_hidden = board_hidden.to(precise.dtype)
+            values, concede = self.board_head(board_hidden).unbind(1)
+            winnable = None if self.chance_head is None else self.chance_head(board_hidden)[:, 0]
+        # Under the first design, only imitation trained `keeps_win`.
+        caution = _CAUTION * (self.design.number != FIRST or self.values_are_chances)
+        scores = torch.stack(
+            [preferences + caution * functional.logsigmoid(keeps_win), preferences, keeps_win]
         )
-        tokens = self.embed(tensor(_padded(encoding.features, 0)))
-        present = (graph.board < count).to(tokens.dtype)[:, None]
-        for layer in self.layers:
-            tokens = layer(tokens * present, graph)
-        tokens = self.norm(tokens * present)
-        boards = _board_means(tokens, graph)
+        tables = scores.new_full((len(scores), count, actions), MASKED)
+        tables[:, self._tensor(encoding.move_board), self._tensor(encoding.move_action)] = scores
+        tables[:2, :, -1] = torch.where(self._tensor(masks[:, -1].copy()), concede, MASKED)
+        return Heads(tables[0], values, tables[1], tables[2], winnable)
 
-        move_links = _padded(encoding.move_links, NO_TOKEN)
-        move_links[move_links == NO_TOKEN] = blank
+    def _hidden(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
+        """The last hidden layer of each move and of each position."""
+        count, device = len(encoding.features), self.embed.weight.device
+        along_links = Sums(encoding.links, count * self.design.inputs.slices, device)
+        by_board, by_move = Sums(encoding.boards, count, device), Sums(encoding.move_links, count, device)
+        tokens = self.embed(self._tensor(encoding.features))
+        for layer in self.layers:
+            tokens = layer(tokens, along_links, by_board)
+        tokens = functional.layer_norm(tokens, tokens.shape[1:]).to(tokens.dtype)
+        boards = by_board(tokens) / _TYPICAL_TOKENS
         moves = [
-            tokens.index_select(0, tensor(move_links.ravel())).view(len(move_links), -1),
-            boards.index_select(0, tensor(_padded(encoding.move_board, count))),
-            tensor(_padded(encoding.move_features, 0)).to(tokens.dtype),
+            by_move(tokens).view(len(encoding.move_features), -1),
+            Sums(encoding.move_boards, len(boards), device)(boards),
+            self._tensor(encoding.move_features).to(tokens.dtype),
         ]
-        move_hidden = torch.relu(self.move_hidden(torch.cat(moves, 1)))[: len(encoding.move_board)]
-        board_hidden = torch.relu(self.board_hidden(boards))[:count]
-        with torch.autocast(weight.device.type, enabled=False):
-            scores = self.move_head(move_hidden.to(weight.dtype))
-            values, concede = self.board_head(board_hidden.to(weight.dtype)).unbind(1)
-        table = scores.new_full((count, self.game.action_count, 2), MASKED)
-        table[tensor(encoding.move_board), tensor(encoding.move_action)] = scores
-        table[:, -1, 0] = torch.where(tensor(masks[:, -1].copy()), concede, MASKED)
-        return Heads(table[..., 0], table[..., 1], values)
+        move_hidden = self.move_hidden(torch.cat(moves, 1))[: len(encoding.move_board)]
+        return self.design.activation(move_hidden), self.design.activation(self.board_hidden(boards))
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        weight = self.embed.weight
+        return torch.from_numpy(array).to(weight.device, weight.dtype if array.dtype.kind == "f" else None)
 
     def fast_arithmetic(self) -> AbstractContextManager[Any]:
-        """bfloat16 where the hardware has it, which trains about three times as fast."""
+        """bfloat16 where the hardware has it, and torch has not been told to hold back."""
         device = self.embed.weight.device.type
         if device == "cpu":
             native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+            native = native and torch.backends.cpu.get_cpu_capability() == "AVX512"
         else:
             native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.autocast(device, torch.bfloat16, enabled=native)
-
-
-def _padded(rows: np.ndarray, fill: int) -> np.ndarray:
-    """At least one row longer. oneDNN prepares a routine for each shape, so keep those few."""
-    multiple = 128 if torch.is_autocast_enabled("cpu") else 16
-    padding = np.full((multiple - len(rows) % multiple, *rows.shape[1:]), fill, rows.dtype)
-    return np.concatenate([rows, padding])

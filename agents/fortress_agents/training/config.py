@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, ValidationError
 from pydantic.dataclasses import dataclass
 
 from fortress_agents.network import Shape
+from fortress_agents.training.spread import read_games
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 
@@ -67,6 +68,8 @@ def first_fault(error: ValidationError) -> str:
 @checked_config
 class RunConfig:
     game: str = "fortress"
+    # Texts joined by "+", or "general": a run on these plays any game, and `game` only validates it.
+    games: Annotated[str, Field(min_length=1, max_length=100_000)] | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     # The run ends at whichever budget it reaches first; with neither, after `DEFAULT_MINUTES`. The learning
     # rate follows the budget, so a run with `minutes` never repeats bit for bit.
@@ -75,15 +78,18 @@ class RunConfig:
     device: str = "cpu"
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # the network is too small to gain much from more
     init: Annotated[str, Field(min_length=1)] | None = None  # a run's folder to start from, or "policy"
-    transfer: bool = False  # `init` may be of another game, if both or neither build by suit
+    transfer: bool = False  # `init` may be of another game
     # These three are ignored with `init`. A layer norm leaves nothing of fewer than three numbers.
     width: Annotated[Count, Field(ge=3)] = Shape.width
     hidden: Count = Shape.hidden
     layers: Layers = Shape.layers
-    learning_rate: LearningRate = 3e-3  # at its peak; it falls to zero at the end
+    learning_rate: LearningRate = 1.5e-3  # at its peak; it falls to zero at the end
     weight_decay: NonNegative = 0.05
+    judged: Annotated[int, Field(ge=0, le=2**20)] = 0  # the solver's verdicts in each update, for the value
+    chance_weight: NonNegative = 0.1  # of those verdicts' loss
     validation_deals: Count = 200  # all winnable
     checkpoint_seconds: NonNegative = 60.0  # each checkpoint comes with a validation
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "game", get_game(self.game).name)  # one text for each game
+        read_games(self.games or self.game)

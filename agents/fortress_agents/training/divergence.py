@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -21,12 +20,13 @@ def check_loss(name: str, value: float) -> None:
 
 
 @torch.no_grad()
-def check_finite(name: str, tensors: Iterable[Tensor]) -> None:
-    if not nn.utils.get_total_norm(tensors).isfinite():
+def checked_norm(name: str, tensors: Iterable[Tensor]) -> Tensor:
+    if not (norm := nn.utils.get_total_norm(tensors)).isfinite():
         raise DivergedError(f"the {name} are not finite")
+    return norm
 
 
-def check_logits(head: nn.Module, inputs: Any, scores: Tensor) -> None:
-    """A forward hook. Finite weights can still overflow."""
-    if not (scores < _LARGEST_LOGIT).all():
+def check_logits(logits: Tensor) -> None:
+    """Finite weights can still overflow."""
+    if not (logits < _LARGEST_LOGIT).all():
         raise DivergedError("the network's logits overflow")

@@ -1,47 +1,54 @@
 """Imitation: the learner plays, and the solver labels every choice in each position that it reaches."""
 
+import dataclasses
+import functools
+import itertools
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor
-from torch.nn import functional
+from torch import nn
 
-from fortress_agents.builtin.choosing import CHOICES, earlier_visits
-from fortress_agents.builtin.policy_agent import MOST_VISITS, REVISIT_COST
-from fortress_agents.network.model import MASKED, Heads
+from fortress_agents.builtin.choosing import REVISIT_COST, earlier_visits
+from fortress_agents.training.chances import ChanceTeacher
 from fortress_agents.training.config import (
     MOST_AT_ONCE,
     Count,
+    LearningRate,
     NonNegative,
     Positive,
     RunConfig,
     Share,
     checked_config,
 )
-from fortress_agents.training.labels import LabelConfig, Labelled, label
-from fortress_agents.training.run import Run, open_run
+from fortress_agents.training.lessons import LabelConfig, Lessons, make_lessons, row_losses
+from fortress_agents.training.run import Curriculum, Losses, Run
+from fortress_agents.training.starting import open_run
+from fortress_agents.training.tables import Table
+from fortress_agents.training.thinning import thin
 from fortress_env.errors import FortressError
-from fortress_env.games import Game
+from fortress_env.games import Game, get_game
 from fortress_env.states import States
-from fortress_env.vector import FortressVectorEnv
 
-_MOST_CHOICES = 120
 _UPDATES_REMEMBERED = 1500
-_MOST_FORCED_STEPS = 20_000
 
 
 @checked_config
 class ImitationConfig(RunConfig, LabelConfig):
-    games_per_update: Count = 896
-    tables: Count = 4  # sets of games that take turns, so that neighbouring updates see different deals
+    games_per_update: Count = 640
+    learning_rate: LearningRate = 4e-3
+    tables: Count = 6  # sets of games that take turns, so that neighbouring updates see different deals
     # Earlier positions added to each update; worth it where labels are dear.
     replayed: Annotated[int, Field(ge=0, le=2**20)] = 0
     trap_positions: Count = 40  # a position is always learned from if a choice takes this many to refute
     easy_share: Share = 0.04  # the chance of learning from a position without any such trap
+    # Below 1, the network first tries the positions, and learns from this share, drawn by how badly it did.
+    learned_share: Annotated[Share, Field(gt=0)] = 1.0
+    judged: Annotated[int, Field(ge=0, le=2**20)] = 16
     temperature: Positive = 3.0  # the cost that makes a winning choice e times less wanted
     direction_weight: NonNegative = 0.3  # for preferring short wins, beside 1 for not losing
     verdict_weight: NonNegative = 0.5  # for saying, of each choice, whether it wins
@@ -59,7 +66,6 @@ _MANY_CHOICES = {
     "tables": 16,
     "replayed": 112,
     "short_labels": False,
-    "layers": 6,
     "verdict_weight": 2.0,
     "skip_easy": 0.0,
     "validation_deals": 100,
@@ -90,103 +96,98 @@ def defaults_for(game: Game) -> dict[str, Any]:
     return _WITH_ALIKE_CARDS if game.building.has_alike_cards else {}
 
 
-def train(config: ImitationConfig, folder: Path | str, resume: bool = False, overwrite: bool = False) -> Run:
-    with open_run("imitation", config, folder, resume, overwrite) as run:
-        tables = deque(_deal_table(run, config, number) for number in range(config.tables))
-        memory: deque[Labelled] = deque(maxlen=_UPDATES_REMEMBERED)
-        has_had_a_choice, first_step = False, run.steps
+@functools.cache
+def lesson_settings(game: Game) -> ImitationConfig:
+    return ImitationConfig(**defaults_for(game))
+
+
+def train(
+    config: ImitationConfig,
+    folder: Path | str,
+    resume: bool = False,
+    overwrite: bool = False,
+    network: nn.Module | None = None,
+    curriculum: Curriculum | None = None,
+) -> Run:
+    with open_run("imitation", config, folder, resume, overwrite, network, curriculum) as run:
+        seating, teacher = run.seating(config.tables), ChanceTeacher(run)
+        courses = {game: _Course(run, _suited(config, game), teacher) for game in seating}
+        tables = itertools.cycle(run.table(game, courses[game].config.games_per_update) for game in seating)
         while run.goes_on():
-            tables.rotate()
-            states = tables[0].save()
-            has_had_a_choice = has_had_a_choice or (states.masks.sum(axis=1) > 1).any()
-            if not has_had_a_choice and run.steps - first_step >= _MOST_FORCED_STEPS:
-                raise FortressError(
-                    f"{run.game.name} has nothing to learn: with the assists, "
-                    f"none of {run.steps - first_step:,} positions offered a choice"
-                )
-            fresh = label(states, config)
-            rows = _worth_learning(fresh, config, run.random)
-            logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked
-            if len(rows):
-                memory.append(Labelled(*(array[rows] for array in fresh)))
-                lessons = _with_replay(memory, config.replayed, run.random)
-                logits[rows] = _update(run, config, lessons)[: len(rows)]
-            _play_on(tables[0], fresh, logits - REVISIT_COST * earlier_visits(states), config, run.random)
-            run.steps += config.games_per_update
+            table = next(tables)
+            courses[table.game].teach(table)
     return run
 
 
-def _deal_table(run: Run, config: ImitationConfig, number: int) -> FortressVectorEnv:
-    size, options = config.games_per_update, {"most_visits": MOST_VISITS, "winnable_only": True, **CHOICES}
-    table = FortressVectorEnv(size, run.game, _MOST_CHOICES, "Disabled", **options)
-    table.reset(seed=range(run.stream_seed + number * size, run.stream_seed + (number + 1) * size))
-    return table
+def _suited(config: ImitationConfig, game: Game) -> ImitationConfig:
+    """In a run on several games, each setting that was left at its default follows each game's rules."""
+    usual, wanted = (vars(lesson_settings(each)) for each in (get_game(config.game), game))
+    changes = {name: value for name, value in wanted.items() if getattr(config, name) == usual[name]}
+    return dataclasses.replace(config, **changes)
 
 
-def _worth_learning(fresh: Labelled, config: ImitationConfig, random: np.random.Generator) -> np.ndarray:
-    """Nearly all blunders are choices that take long to refute, and a label costs far less than an update."""
-    chance = config.easy_share + fresh.trap / config.trap_positions
-    has_a_lesson = (fresh.masks.sum(axis=1) > 1) & np.isfinite(fresh.cost).any(axis=1)
-    return np.flatnonzero(has_a_lesson & (random.random(len(chance)) < chance))
+class _Course:
+    """The lessons of one game."""
 
+    def __init__(self, run: Run, config: ImitationConfig, teacher: ChanceTeacher) -> None:
+        self._run, self.config, self._teacher = run, config, teacher
+        self._memory: deque[Lessons] = deque(maxlen=_UPDATES_REMEMBERED)
 
-def _with_replay(memory: deque[Labelled], count: int, random: np.random.Generator) -> Labelled:
-    """The newest positions, followed by about `count` older ones."""
-    parts, wanted = [memory[-1]], count
-    while wanted > 0:
-        older = memory[random.integers(len(memory))]
-        rows = random.permutation(len(older.cost))[: min(wanted, 32)]
-        parts.append(Labelled(*(array[rows] for array in older)))
-        wanted -= len(rows)
-    return Labelled(*map(np.concatenate, zip(*parts, strict=True)))
+    def teach(self, table: Table) -> None:
+        """One update, and one choice in each of the table's games."""
+        run, config, states = self._run, self.config, table.states
+        fresh = make_lessons(states, config)
+        logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked
+        if len(rows := self._worth_learning(fresh)):
+            lessons = self._with_replay(fresh.take(rows))
+            learners = np.empty(lessons.cost.shape, np.float32)
+            losses = itertools.chain(
+                self._losses(table.game, lessons, learners), self._teacher.losses(states)
+            )
+            weights = {"direction": config.direction_weight, "verdict": config.verdict_weight}
+            run.update(losses, weights | {"losing": 1, "chance": config.chance_weight})
+            logits[rows] = learners[: len(rows)]
+        self._play_on(table, fresh, logits - REVISIT_COST * earlier_visits(states))
+        run.played(len(states), had_a_choice=(states.masks.sum(axis=1) > 1).any())
 
+    def _worth_learning(self, fresh: Lessons) -> np.ndarray:
+        """Nearly all blunders are choices that take long to refute, and a label costs less than an update."""
+        chance = self.config.easy_share + fresh.trap / self.config.trap_positions
+        has_a_lesson = (fresh.masks.sum(axis=1) > 1) & np.isfinite(fresh.cost).any(axis=1)
+        return np.flatnonzero(has_a_lesson & (self._run.random.random(len(chance)) < chance))
 
-def _update(run: Run, config: ImitationConfig, batch: Labelled) -> np.ndarray:
-    with run.network.fast_arithmetic():
-        output = run.network.heads(States.of(batch.observations, run.game), batch.masks)
-    losses = _losses(output, batch, config.temperature)
-    total = (
-        losses["losing"]
-        + config.direction_weight * losses["direction"]
-        + config.verdict_weight * losses["verdict"]
-    )
-    for group in run.optimizer.param_groups:
-        group["lr"] = run.learning_rate
-    run.note(**{name: loss.item() for name, loss in losses.items()})
-    run.optimizer.zero_grad()
-    total.backward()
-    run.optimizer.step()
-    return output.logits.detach().cpu().numpy()
+    def _with_replay(self, newest: Lessons) -> Lessons:
+        """The newest positions, followed by about `replayed` older ones."""
+        parts, wanted, random = [newest], self.config.replayed, self._run.random
+        if wanted:
+            self._memory.append(newest)
+        while wanted > 0:
+            older = self._memory[random.integers(len(self._memory))]
+            parts.append(older.take(random.permutation(len(older.cost))[: min(wanted, 32)]))
+            wanted -= len(parts[-1].cost)
+        return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def _losses(self, game: Game, lessons: Lessons, learners: np.ndarray) -> Iterator[Losses]:
+        """Piece by piece. Fills `learners` with the network's logits."""
+        run, states = self._run, States.of(lessons.observations, game)
+        rows, weights = np.arange(len(states)), np.ones(len(states), np.float32)
+        if self.config.learned_share < 1:
+            learners[:] = run.judge(states, lessons.masks)[0]
+            losing = torch.from_numpy(learners).softmax(dim=1).numpy() * np.isinf(lessons.cost)
+            rows, weights = thin(losing.sum(axis=1) ** 0.5, self.config.learned_share, run.random)
+        for piece in run.pieces(len(rows)):
+            own = rows[piece]
+            output = run.heads(states[own], lessons.masks[own])
+            learners[own] = output.logits.detach().cpu().numpy()
+            shares = torch.from_numpy(weights[piece] / len(rows)).to(output.logits.device)
+            each = row_losses(output, lessons.take(own), self.config.temperature)
+            yield {name: (loss * shares).sum() for name, loss in each.items()}
 
-def _losses(output: Heads, batch: Labelled, temperature: float) -> dict[str, Tensor]:
-    masks, cost = (torch.from_numpy(array).to(output.logits.device) for array in (batch.masks, batch.cost))
-    wins = cost.isfinite()
-    winning_logits = output.logits.masked_fill(~wins, MASKED)
-    wanted = torch.softmax(-cost / temperature, dim=1)
-    verdicts = functional.binary_cross_entropy_with_logits(
-        output.keeps_win[masks], wins[masks].float(), reduction="sum"
-    )
-    return {
-        "losing": (output.logits.logsumexp(1) - winning_logits.logsumexp(1)).mean(),
-        "direction": functional.cross_entropy(winning_logits, wanted),
-        "verdict": verdicts / masks.sum(),
-        "blunders": (~wins.gather(1, output.logits.argmax(1, keepdim=True))).float().mean(),
-    }
-
-
-def _play_on(
-    table: FortressVectorEnv,
-    fresh: Labelled,
-    logits: np.ndarray,
-    config: ImitationConfig,
-    random: np.random.Generator,
-) -> None:
-    """Sample the learner's choice among the winning ones, so that its games stay worth learning from."""
-    wins = np.isfinite(fresh.cost)
-    choices = np.where(wins, logits + random.gumbel(size=wins.shape), -np.inf).argmax(axis=1)
-    _, _, terminated, truncated, _ = table.step(choices)
-    easy = (wins == fresh.masks).all(axis=1) & (wins.sum(axis=1) > 1)
-    skipped = easy & (random.random(len(wins)) < config.skip_easy + config.skip_open * wins.sum(axis=1))
-    if (over := terminated | truncated | skipped | ~wins.any(axis=1)).any():
-        table.reset(options={"reset_mask": over})
+    def _play_on(self, table: Table, fresh: Lessons, logits: np.ndarray) -> None:
+        """Sample the learner's choice among the winning ones, so that its games stay worth learning from."""
+        config, random, wins = self.config, self._run.random, np.isfinite(fresh.cost)
+        noisy = np.full(wins.shape, -np.inf)
+        noisy[wins] = logits[wins] + random.gumbel(size=wins.sum())
+        easy = (wins == fresh.masks).all(axis=1) & (wins.sum(axis=1) > 1)
+        skipped = easy & (random.random(len(wins)) < config.skip_easy + config.skip_open * wins.sum(axis=1))
+        table.go_on(table.states.step(noisy.argmax(axis=1))[0], skipped | ~wins.any(axis=1))

@@ -6,9 +6,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
+from torch import nn
+
+from fortress_agents.network import protocol
+from fortress_agents.network.model import Network
+from fortress_agents.registry import import_object
 from fortress_agents.training import imitation, ppo
 from fortress_agents.training.folder import stored_run
-from fortress_agents.training.run import Run
+from fortress_agents.training.run import Curriculum, Run
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 
@@ -20,24 +26,40 @@ _TRAINERS: dict[str, Any] = {
 
 def train(
     trainer: str,
-    folder: Path | str,
+    out: Path | str,
     *,
+    network: nn.Module | None = None,
+    curriculum: Curriculum | None = None,
     resume: bool = False,
     overwrite: bool = False,
     texts: Sequence[str] = (),
     **settings: Any,
 ) -> Run:
+    """Run "imitation" or "ppo" into the folder `out`. The settings are those of its config.
+
+    `network` is any module to train in place; by default it is a new one of ours.
+    """
     config_type, run = _find_trainer(trainer)
     settings |= dict(map(_read_setting, texts))
     if resume:
-        settings = stored_run(Path(folder), trainer)["config"] | settings
-    settings = default_config(trainer, settings.get("game", "fortress")) | settings
-    return run(config_type(**settings), Path(folder), resume, overwrite)
+        settings = stored_run(Path(out), trainer)["config"] | settings
+    if network is not None:
+        own = {"game": network.game} if isinstance(network, Network) else {}
+        settings = own | {"device": str(protocol.a_weight(protocol.check_network(network)).device)} | settings
+    settings = default_config(trainer, settings.get("game", "fortress"), settings.get("init")) | settings
+    return run(config_type(**settings), Path(out), resume, overwrite, network, curriculum)
 
 
-def default_config(trainer: str, game: Game | str) -> dict[str, Any]:
+def import_network(text: str, seed: int) -> nn.Module:
+    """Made under the run's seed, so that a command repeats."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed % 2**63)
+        return protocol.check_network(import_object(text))
+
+
+def default_config(trainer: str, game: Game | str, init: Any = None) -> dict[str, Any]:
     game = get_game(game)
-    changes = imitation.defaults_for(game) if trainer == "imitation" else {}
+    changes = imitation.defaults_for(game) if trainer == "imitation" else {} if init is None else ppo.TUNING
     return asdict(_find_trainer(trainer)[0](game=game, **changes))
 
 

@@ -1,112 +1,70 @@
 """A training run's budget, validation, logs and checkpoints."""
 
+import itertools
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from numba.core import event
+from torch import Tensor, nn
 
 from fortress_agents.builtin.policy_agent import PolicyAgent
 from fortress_agents.episodes import play
-from fortress_agents.network import Shape, checkpoints
-from fortress_agents.network.model import Network
-from fortress_agents.training import divergence, process_state
+from fortress_agents.network import checkpoints, protocol
+from fortress_agents.network.model import Heads, Network
+from fortress_agents.training import divergence
 from fortress_agents.training.clock import TrainingClock
 from fortress_agents.training.config import DEFAULT_MINUTES, RunConfig
 from fortress_agents.training.event_log import EventLog
-from fortress_agents.training.folder import resumable_run, set_run_aside, sole_writer
+from fortress_agents.training.folder import set_run_aside
 from fortress_agents.training.history import Record
 from fortress_agents.training.interrupts import Interrupts
 from fortress_agents.training.optimizer import MixedOptimizer
 from fortress_agents.training.seeds import first_stream_seed, validation_deals
+from fortress_agents.training.spread import read_games
+from fortress_agents.training.tables import Table
 from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
-from fortress_env.games import get_game
-from fortress_env.solver import check_often_winnable
+from fortress_env.games import Game, get_game
+from fortress_env.states import States
 
+# From some fresh training deals and the share of the budget spent, the deals or positions to play.
+Curriculum = Callable[[list[int], float], Any]
+Losses = Mapping[str, Tensor]
 _WARM_UP = 0.01  # of the budget
-_MOST_PARAMETERS = 100_000_000  # keeps a checkpoint's files small enough to be read back
-
-
-@contextmanager
-def open_run(
-    trainer: str, config: RunConfig, folder: Path | str, resume: bool, overwrite: bool
-) -> Iterator["Run"]:
-    """A trainer's frame. The run is marked finished only if the block ends without an exception."""
-    folder, device = Path(folder), _check_device(config.device)
-    if resume and overwrite:
-        raise FortressError("pass --resume or --overwrite, not both")
-    check_often_winnable(get_game(config.game))  # validation needs such deals, whatever the trainer plays
-    with process_state.borrowed(device, config.threads), Interrupts() as interrupts:
-        process_state.seed_torch(config.seed % 2**63, device)
-        start = None if resume else _fresh_start(trainer, config)  # a bad `init` leaves no folder behind
-        with sole_writer(folder):
-            replaces = not resume and (folder / checkpoints.RECORD_NAME).exists()
-            if replaces and not overwrite:
-                raise FortressError(
-                    f"{folder} already holds a run: pass --resume or --overwrite, or another --out"
-                )
-            network, record = start or _stored_start(trainer, config, folder)
-            run = Run(config, folder, network.to(device), record, interrupts, replaces)
-            if resume:
-                run.optimizer.restore(checkpoints.read_tensors(folder, record, "optimizer"))
-            with run.supervised():
-                yield run
-
-
-def _check_device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).cpu().new_zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise FortressError(f"cannot use the device {name!r}: {str(error).splitlines()[0][:100]}") from error
-
-
-def _fresh_start(trainer: str, config: RunConfig) -> tuple[Network, Record]:
-    record: Record = {"trainer": trainer, "config": asdict(config), "finished": False}
-    record |= {"steps": 0, "seconds": 0.0, "cpu_seconds": 0.0, "curve": []}
-    if config.init is not None:
-        network, record["started_from"] = checkpoints.load(config.init, config.game, config.transfer)
-        return network, record
-    game, shape = get_game(config.game), Shape(config.width, config.hidden, config.layers)
-    with torch.device("meta"):
-        size = sum(parameter.numel() for parameter in Network(game, shape).parameters())
-    if size > _MOST_PARAMETERS:
-        raise FortressError(
-            f"width, hidden and layers make {size:,} parameters; the most is {_MOST_PARAMETERS:,}"
-        )
-    return Network(game, shape), record
-
-
-def _stored_start(trainer: str, config: RunConfig, folder: Path) -> tuple[Network, Record]:
-    record = resumable_run(folder, trainer, config) | {"config": asdict(config)}
-    return checkpoints.load(folder, config.game).network, record
+_MOST_FORCED_STEPS = 20_000
 
 
 class Run:
-    """A trainer loops `while run.goes_on()`, and adds to `steps` the choices that it makes."""
+    """A trainer loops `while run.goes_on()`, calls `update`, and says what it has `played`."""
 
     def __init__(
         self,
         config: RunConfig,
         folder: Path,
-        network: Network,
+        network: nn.Module,
         record: Record,
         interrupts: Interrupts,
         replaces: bool,
+        curriculum: Curriculum | None,
     ) -> None:
+        self._curriculum = curriculum
         self.config, self.folder, self.game = config, folder, get_game(config.game)
         self.network, self.record = network, record
-        network.knows_verdicts = record["trainer"] == "imitation"
+        self.positions_at_once = protocol.positions_at_once(network)
+        self.teaches_chances = config.judged > 0 and getattr(network, "chance_head", True) is not None
         self.optimizer = MixedOptimizer(
             network.parameters(), config.learning_rate, config.weight_decay, interrupts
         )
         self.steps: int = record["steps"]
         self.stream_seed = first_stream_seed(config.seed, self.steps)
         self.random = np.random.default_rng(self.stream_seed)
+        self._seeds_taken = 0
+        self._forced_steps: int | None = 0  # None once there has been a choice
         self._interrupts = interrupts
         self._replaces = replaces  # the folder still holds an earlier run
         self._clock = TrainingClock(record["seconds"], record["cpu_seconds"])
@@ -120,7 +78,8 @@ class Run:
         try:
             with (
                 event.install_listener(TrainingClock.EVENT, self._clock),
-                self.network.move_head.register_forward_hook(divergence.check_logits),
+                protocol.in_mode(self.network, training=True),
+                torch.enable_grad(),
             ):
                 self._save()
                 deals = validation_deals(self.game, self.config.validation_deals)
@@ -172,13 +131,74 @@ class Run:
             progress = 0  # a budget that ends before the first update still buys that one
         return self.config.learning_rate * min(0.1 + progress / _WARM_UP, 1 - progress)
 
+    def seating(self, tables: int) -> list[Game]:
+        """The game of each of at least this many tables."""
+        games = read_games(self.config.games or self.config.game)
+        return [games[index % len(games)] for index in self.random.permutation(max(tables, len(games)))]
+
+    def table(self, game: Game, size: int, **options: Any) -> Table:
+        curriculum = self._curriculum
+        starts = None if curriculum is None else lambda deals: curriculum(deals, self.progress)
+        return Table(game, self.take_seeds(size), starts, **options)
+
+    def take_seeds(self, count: int) -> range:
+        """Of streams that nothing else draws from."""
+        first, self._seeds_taken = self.stream_seed + self._seeds_taken, self._seeds_taken + count
+        return range(first, first + count)
+
+    def played(self, steps: int, had_a_choice: bool) -> None:
+        self.steps += steps
+        self._forced_steps = (
+            None if had_a_choice or self._forced_steps is None else self._forced_steps + steps
+        )
+        if (self._forced_steps or 0) >= _MOST_FORCED_STEPS:
+            raise FortressError(
+                f"{self.game.name} has nothing to learn: with the assists, "
+                f"none of {self._forced_steps:,} positions offered a choice"
+            )
+
+    def heads(self, states: States, masks: np.ndarray | None = None) -> Heads:
+        output = protocol.heads(self.network, states, states.masks if masks is None else masks)
+        divergence.check_logits(output.logits)
+        return output
+
+    @torch.no_grad()
+    def judge(self, states: States, masks: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The logits and the reward to come, with nothing to be learned from them."""
+        logits, values = np.empty((len(states), states.game.action_count), np.float32), np.empty(len(states))
+        with protocol.in_mode(self.network, training=False):
+            for rows in self.pieces(len(states)):
+                output = self.heads(states[rows], None if masks is None else masks[rows])
+                logits[rows], values[rows] = output.logits.cpu().numpy(), output.values.cpu().numpy()
+        return logits, values
+
+    def pieces(self, count: int) -> list[slice]:
+        """Even shares of so many rows, each small enough to pass through the network at once."""
+        edges = np.linspace(0, count, -(-count // self.positions_at_once) + 1).astype(int).tolist()
+        return list(itertools.starmap(slice, itertools.pairwise(edges)))
+
+    def update(self, pieces: Iterable[Losses], weights: Mapping[str, float]) -> None:
+        """One step down the weighted sum of all the pieces' losses. Those with no weight are only noted."""
+        self.optimizer.zero_grad()
+        totals: dict[str, float] = {}
+        for losses in pieces:
+            torch.stack([weights.get(name, 0) * loss for name, loss in losses.items()]).sum().backward()
+            totals |= {name: totals.get(name, 0) + loss.item() for name, loss in losses.items()}
+        self.note(**totals)
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.learning_rate
+        self.optimizer.step()
+
     def note(self, **losses: float) -> None:
         for name, value in losses.items():
             divergence.check_loss(name, value)
             self._losses.setdefault(name, []).append(value)
 
     def _checkpoint(self, finished: bool = False) -> None:
-        with self.network.fast_arithmetic():
+        self.judge(States.of(self._validation[: self.positions_at_once], self.game))  # checks for overflow
+        with ExitStack() as arithmetic:
+            if isinstance(self.network, Network):
+                arithmetic.enter_context(self.network.fast_arithmetic())
             episodes = play(PolicyAgent(self.network, repeatable=False), self.game, self._validation)
         won, seconds = (
             sum(episode.outcome == "won" for episode in episodes) / len(episodes),
