@@ -1,3 +1,4 @@
+import json
 import runpy
 import subprocess
 import sys
@@ -42,3 +43,13 @@ def test_own_maskable_ppo_trains_and_is_scored(tmp_path):
 def test_the_readme_shows_the_first_experiment_as_it_is():
     program = (EXAMPLES / "first_experiment.py").read_text().split('"""\n\n')[1]
     assert program in (ROOT / "README.md").read_text("utf-8")
+
+
+def test_the_own_method_experiment_trains_scores_and_draws_each_method(tmp_path):
+    example = runpy.run_path(str(EXAMPLES / "own_method.py"))
+    example["PPO"].update(envs=16)
+    example["METHODS"]["curriculum"][1].update(envs=16)
+    example["main"](tmp_path, steps=1, seeds=2, deals="1-20")
+    agents = json.loads((tmp_path / "own-method.json").read_text())["agents"]
+    assert [len(agents[name]["seeds"]) for name in ("reward", "curriculum", "labels")] == [2, 2, 2]
+    assert (tmp_path / "own-method.png").stat().st_size > 1000

@@ -1,6 +1,7 @@
 """python -m fortress_experiments.shipping RUN...
 
-Makes each finished run the network that ships for its game, with the commands that lead to it.
+Makes each finished run the network that ships for its game, with the commands that lead to it. A run on
+several games becomes the general network.
 """
 
 import shlex
@@ -15,16 +16,20 @@ from fortress_env.files import check_writable
 from fortress_experiments.cli.script import run_script
 
 _FLAGS = ("game", "seed", "minutes", "steps", "init")
+_SHAPE = ("width", "hidden", "layers")
 
 
 def _command(record: dict[str, Any], number: int) -> str:
-    config, defaults = record["config"], default_config(record["trainer"], record["game"])
+    config, defaults = (
+        record["config"],
+        default_config(record["trainer"], record["game"], record["config"]["init"]),
+    )
     words = [f"fortress train {record['trainer']} --out runs/{number}"]
     words += [f"--{name} {shlex.quote(str(config[name]))}" for name in _FLAGS if config[name] is not None]
     words += [
-        f"--set {name}={str(value).lower()}"
+        f"--set {name}={shlex.quote(str(value).lower())}"
         for name, value in config.items()
-        if name not in _FLAGS and value != defaults[name]
+        if name not in _FLAGS and value != defaults[name] and not (config["init"] and name in _SHAPE)
     ]
     stopped = "" if record["finished"] else f"  # stopped after {record['steps']} steps"
     return " ".join(words) + stopped
@@ -45,9 +50,10 @@ def ship(runs: list[Path]) -> None:
     """Make each finished run the shipped network of its game. If one cannot be, none is."""
     shipments: dict[Path, checkpoints.Checkpoint] = {}
     for checkpoint in map(_with_commands, runs):
-        folder = checkpoints.shipped_folder(checkpoint.network.game)
+        network: Any = checkpoint.network
+        folder = checkpoints.specialist_folder(None if network.general else network.game)
         if folder in shipments:
-            raise FortressError(f"two of the runs are of {checkpoint.network.game.name}")
+            raise FortressError(f"two of the runs would ship as {folder.name}")
         check_writable(folder / checkpoints.RECORD_NAME)
         shipments[folder] = checkpoint
     for folder, (network, record) in shipments.items():

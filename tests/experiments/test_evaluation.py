@@ -10,8 +10,8 @@ from scipy.stats import binomtest
 import fortress_env
 from fortress_agents import make_agent
 from fortress_env import FortressError
+from fortress_env.deal_list import DealList
 from fortress_experiments import evaluate
-from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.reports.statistics import Rate, paired_p_value
 from tests.helpers import make, read_jsonl
 

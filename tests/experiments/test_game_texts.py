@@ -77,18 +77,14 @@ for number in range({len(ODD_GAMES)}):
 @pytest.mark.parametrize(
     "command",
     [
-        "evaluate --agent policy",
-        "evaluate --agent search",
-        "train ppo --init policy --out run",
+        "evaluate --agent policy --deals 1-9",
+        "evaluate --agent search --deals 1-9",
+        "train ppo --init policy --out run --steps 1 --set envs=8 --set validation_deals=3",
         "plot policy --out curves.png",
     ],
 )
-def test_a_game_without_a_shipped_network_says_what_to_do(command, run, tmp_path):
-    error = run(*command.split(), "--game", "fortress:ranks=5")
-    assert "no network ships for fortress:ranks=5" in error
-    assert "freecell" in error
-    assert "fortress train imitation --game fortress:ranks=5" in error
-    assert not any(tmp_path.iterdir())
+def test_the_shipped_network_serves_any_game(command, run):
+    assert run(*command.split(), "--game", "fortress:ranks=5,columns=4") == 0
 
 
 def test_the_default_budget_is_the_solvers():

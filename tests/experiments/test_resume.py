@@ -8,8 +8,8 @@ import pytest
 
 from fortress_agents import make_agent
 from fortress_env import GAMES, Budget, FortressError, solve_many
+from fortress_env.deal_list import DealList
 from fortress_experiments import evaluate
-from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import Inline
 from fortress_experiments.jobs.results_file import ResultsFile
 from fortress_experiments.jobs.resuming import Resumption

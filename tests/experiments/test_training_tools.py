@@ -46,7 +46,7 @@ def test_plot_draws_the_shortest_runs_and_names_real_damage(tmp_path):
 
 
 def test_shipping_ships_all_or_nothing_and_keeps_the_earlier_network(tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoints, "shipped_folder", lambda game: tmp_path)
+    monkeypatch.setattr(checkpoints, "specialist_folder", lambda game: tmp_path)
     shipping.ship([RUNS / "imitation"])
     before = files_under(tmp_path)
     for second, message in [("ppo-unfinished", "not finished"), ("imitation", "two of"), ("no", "no such")]:

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from fortress_env.deal_list import DealList
 from fortress_env.deals import deal
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.solver import Budget, Verdict, solve_many
 from fortress_experiments.benchmarks import freecell_solver
 from fortress_experiments.benchmarks.timing import FIRST_DEAL, Row, Setup, Trial, best_rates
-from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.runner import run_job
 from fortress_experiments.solving.verdicts import SolvingTask

@@ -24,7 +24,7 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
     is_slow = game.cells or game.building.has_alike_cards  # such games have far more moves to try
     size = 300 if is_slow else 10_000
     counts = {"random": size, "heuristic": size, "solver": size}
-    if has_torch and _has_network(game):
+    if has_torch:
         counts |= {"policy": size // 5, "search": size // 25}
     for agent, count in counts.items():
         run = partial(evaluate, agent, game=game, progress=False)
@@ -50,12 +50,6 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
             yield _training(setup, trainer)
         except FortressError as error:  # such as a game with nothing to learn
             print(f"fortress: train {trainer} is left out: {error}", file=sys.stderr)
-
-
-def _has_network(game: Game) -> bool:
-    from fortress_agents.network.checkpoints import has_shipped_network
-
-    return has_shipped_network(game)
 
 
 def _rendering(game: Game, mode: str, number: int, line: list[int]) -> Row:

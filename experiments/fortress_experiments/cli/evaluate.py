@@ -16,6 +16,10 @@ def evaluate(
             help=f"{flags.AGENT_HELP} Repeat it to compare. [default: random, heuristic, solver]",
         ),
     ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=A", help="An agent that is one training seed of NAME. Repeat it for each seed."),
+    ] = None,
     deals: flags.DealsOption = None,
     seeds: flags.SeedsOption = None,
     game: flags.GameOption = "fortress",
@@ -37,10 +41,9 @@ def evaluate(
 
     check_outputs(out, summary, plot)
     if plot:
-        plots = import_extra("fortress_experiments.reports.plots", "plots")
-        plots.check_plot_path(plot)
+        import_extra("fortress_experiments.reports.plots", "plots").check_plot_path(plot)
     result = evaluator.evaluate(
-        agent or ["random", "heuristic", "solver"],
+        _with_methods(agent or [], method) if method else agent or ["random", "heuristic", "solver"],
         deals,
         seeds=seeds,
         game=game,
@@ -54,5 +57,18 @@ def evaluate(
     if summary:
         summaries.write_summary(summary, result.figures())
     if plot:
-        wins = {name: score.winnable_wins for name, score in result.scores.items()}
-        plots.plot_win_rates(result.game.title, wins, plot)
+        result.plot(plot)
+
+
+def _with_methods(agents: list[str], seeds: list[str]) -> dict[str, str | list[str]]:
+    from fortress_env.errors import FortressError
+
+    methods: dict[str, list[str]] = {}
+    for text in seeds:
+        name, _, agent = text.partition("=")
+        if not (name and agent):
+            raise FortressError(f"--method takes NAME=AGENT, not {text!r:.60}")
+        methods.setdefault(name, []).append(agent)
+    if len({*methods, *agents}) < len(methods) + len(agents) or len(set(seeds)) < len(seeds):
+        raise FortressError("list each agent, method and seed only once")
+    return {**methods, **dict(zip(agents, agents, strict=True))}

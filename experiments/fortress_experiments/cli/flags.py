@@ -14,7 +14,10 @@ GAME_HELP = (
 GameOption = Annotated[str, Option(metavar="TEXT", help=GAME_HELP)]
 DealsOption = Annotated[
     str | None,
-    Option(metavar="LIST", help="Deals and inclusive ranges: 7, 1-10000, 3,5,10-20, pysol:123456."),
+    Option(
+        metavar="LIST",
+        help="Deals and inclusive ranges: 7, 1-10000, 3,5,10-20, pysol:123456; or easy, medium, hard.",
+    ),
 ]
 SeedsOption = Annotated[
     str | None, Option(metavar="LIST", help="Seeds in place of deals: the deals that reset(seed=S) gives.")
@@ -37,6 +40,6 @@ SummaryOption = Annotated[
 ResumeOption = Annotated[bool, Option("--resume", help="Finish an interrupted --out file.")]
 
 AGENT_HELP = (
-    "random, heuristic, solver, policy, search, a trained run's folder, search:FOLDER, sb3:FILE, "
+    "random, heuristic, solver, policy, general, search, a trained run's folder, search:FOLDER, sb3:FILE, "
     "sb3-sampled:FILE, sb3-assisted:FILE, sb3-assisted-sampled:FILE or module:object."
 )

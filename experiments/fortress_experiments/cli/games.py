@@ -44,8 +44,8 @@ def games(
 
 
 def _solved_share(game: "Game", deals: str, jobs: int) -> "Share":
+    from fortress_env.deal_list import DealList
     from fortress_env.solver import Budget
-    from fortress_experiments.jobs.deal_list import DealList
     from fortress_experiments.jobs.executors import make_executor
     from fortress_experiments.jobs.runner import run_job
     from fortress_experiments.solving.shares import Share

@@ -26,11 +26,11 @@ def solve(
     resume: flags.ResumeOption = False,
 ) -> None:
     """Decide which deals or boards can be won. For a single one, print the moves."""
+    from fortress_env.deal_list import DealList
     from fortress_env.errors import FortressError
     from fortress_env.files import check_outputs
     from fortress_env.games import get_game
     from fortress_env.solver import Budget
-    from fortress_experiments.jobs.deal_list import DealList
     from fortress_experiments.jobs.executors import make_executor
     from fortress_experiments.jobs.runner import run_job
     from fortress_experiments.solving import board_files, verdicts
@@ -45,7 +45,7 @@ def solve(
     check_outputs(out, inputs=files or ())
     if files:
         boards, all_read = board_files.read_boards(files, task.game)
-    elif len(listed := DealList(deals)) == 1 and not resume:
+    elif len(listed := DealList(deals, game=task.game)) == 1 and not resume:
         boards, all_read = [board_files.dealt_board(listed.chunk(0, 1).deals[0], task.game)], True
     else:
         executor = make_executor(jobs, scheduler)

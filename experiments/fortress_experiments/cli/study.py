@@ -28,11 +28,11 @@ def study(
     ] = None,
 ) -> None:
     """Find a game's share of winnable deals, and print any published results beside it."""
+    from fortress_env.deal_list import DealList
     from fortress_env.errors import FortressError, import_extra
     from fortress_env.files import check_outputs
     from fortress_env.games import get_game
     from fortress_env.solver import Budget
-    from fortress_experiments.jobs.deal_list import DealList
     from fortress_experiments.jobs.executors import make_executor
     from fortress_experiments.jobs.runner import run_job
     from fortress_experiments.reports.summaries import write_summary
@@ -41,7 +41,7 @@ def study(
     from fortress_experiments.solving.verdicts import SolvingTask
 
     rules = get_game(game)
-    chosen, listed = study_of(rules), None if deals is None else DealList(deals)
+    chosen, listed = study_of(rules), None if deals is None else DealList(deals, game=rules)
     check_outputs(summary, plot, inputs=[fewest_cells] if fewest_cells else [])
     expected = expected_verdicts(fewest_cells, rules, listed) if fewest_cells else None
     if plot:

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -27,6 +27,10 @@ def train(
     seed: Annotated[int | None, Option(metavar="S", help="[default: 0]")] = None,
     device: Annotated[str | None, Option(metavar="NAME", help="As torch names it. [default: cpu]")] = None,
     init: Annotated[str | None, Option(metavar="DIR", help="Start from a run, or from 'policy'.")] = None,
+    network: Annotated[
+        str | None,
+        Option(metavar="MODULE:OBJECT", help="Your own torch module, its class or a function that makes it."),
+    ] = None,
     settings: Annotated[
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Any field of the config; see docs/training.md."),
@@ -38,12 +42,14 @@ def train(
         bool, Option("--overwrite", help="Replace the run in --out, once this one has learned something.")
     ] = False,
 ) -> None:
-    """Train the network."""
+    """Train our network, or yours."""
     from fortress_env.errors import import_extra
 
     launch = import_extra("fortress_agents.training.launch", "agents")
     flags = {"game": game, "minutes": minutes, "steps": steps, "seed": seed, "device": device, "init": init}
-    given = {name: value for name, value in flags.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    if network is not None:
+        given["network"] = launch.import_network(network, seed or 0)
     run = launch.train(trainer.value, out, resume=resume, overwrite=overwrite, texts=settings or [], **given)
     print(
         f"{out}: won {run.record['curve'][-1]['won']:.1%} of the validation deals after {run.steps:,} steps"

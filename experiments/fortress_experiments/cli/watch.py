@@ -64,9 +64,7 @@ def watch(
     else:
         rules = get_game("fortress" if game is None else game)
         chosen = announce_winnable_deal(rules) if deal is None and seed is None else deal
-        replay = watching.watch(
-            _default_agent(rules.name) if agent is None else agent, chosen, seed=seed, game=rules
-        )
+        replay = watching.watch(_default_agent() if agent is None else agent, chosen, seed=seed, game=rules)
     if out is None:
         replay.show(speed, terminal)
     else:
@@ -75,16 +73,8 @@ def watch(
     say(f"{replay}\n")
 
 
-def _default_agent(game: str) -> str:
-    from fortress_agents.registry import make_agent
-    from fortress_env.errors import FortressError
-
-    reason = "torch is not installed"
+def _default_agent() -> str:
     if find_spec("torch"):
-        try:
-            make_agent("policy", game)
-            return "policy"
-        except FortressError as error:
-            reason = str(error)
-    print(f"fortress: the solver plays, not the policy ({reason})", file=sys.stderr)
+        return "policy"
+    print("fortress: the solver plays, not the policy (torch is not installed)", file=sys.stderr)
     return "solver"

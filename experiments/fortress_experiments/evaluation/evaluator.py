@@ -10,15 +10,13 @@ from typing import Any
 import numpy as np
 
 from fortress_agents.episodes import OUTCOMES, Episode
-from fortress_env.deals import deal_compacts
+from fortress_env.deal_list import Chunk, DealList
 from fortress_env.errors import FortressError
-from fortress_env.games import Game, get_game
-from fortress_env.solver import Budget, Verdict, solve_many
-from fortress_experiments.evaluation.blunders import find_blunders
+from fortress_env.games import Game
+from fortress_env.solver import Budget, Verdict, find_blunders, solve_many
 from fortress_experiments.evaluation.report import Evaluation
 from fortress_experiments.evaluation.scores import EvaluationTally, Graded
 from fortress_experiments.jobs.agent_pool import AgentPool
-from fortress_experiments.jobs.deal_list import Chunk, DealList
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.replaying import replay_lines
 from fortress_experiments.jobs.results_file import Fields, Line, encode_lines
@@ -48,7 +46,7 @@ class EvaluationTask:
         return [{"game": self.game.name, **deal, "agent": name} for name in self.pool.names]
 
     def __call__(self, chunk: Chunk) -> tuple[EvaluationTally, bytes]:
-        compacts = deal_compacts(chunk.deals, self.game)
+        compacts = chunk.compacts(self.game)
         solutions = solve_many(compacts, self.game, budget=self.budget)
         verdicts, winnable = solutions.verdicts, np.flatnonzero(solutions.winnable).tolist()
         labels = [self.labels(chunk.label(row)) for row in range(len(chunk))]
@@ -107,7 +105,7 @@ def evaluate(
     deals: Any = None,
     *,
     seeds: Any = None,
-    game: Game | str = "fortress",
+    game: Game | str | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     batch_size: int | None = None,
@@ -118,11 +116,13 @@ def evaluate(
 ) -> Evaluation:
     """Score agents on `deals` (by default 1-10,000), or on the deals that `reset(seed=S)` gives.
 
-    `agents` is one agent, a list or a dict by name. The work runs on `jobs` threads, or on the Dask cluster
-    whose address is `scheduler`; the results depend on neither, nor on `batch_size`. `out` gets one line for
-    each episode, and `resume` finishes such a file. A deal that is listed twice counts once.
+    `deals` may hold `Position`s, whose game is then the default. `agents` is one agent, a list, or a dict by
+    name, in which a list is one method trained with several seeds. The work runs on `jobs` threads, or on
+    the Dask cluster whose address is `scheduler`; the results depend on neither, nor on `batch_size`. `out`
+    gets one line for each episode, and `resume` finishes such a file. A deal listed twice counts once.
     """
-    game, listed = get_game(game), DealList(deals, seeds)
+    listed = DealList(deals, seeds, game=game, positions=True)
+    game = listed.game
     if not isinstance(budget, Budget):
         raise FortressError(f"budget is a Budget, such as Budget(seconds=1), not {budget!r:.60}")
     pool = AgentPool(agents, game, shared=jobs != 1 or scheduler is not None)
@@ -135,4 +135,4 @@ def evaluate(
         batch_size=batch_size,
         progress="evaluating" if progress else None,
     )
-    return Evaluation.of(game, tally, pool.action_choices)
+    return Evaluation.of(game, tally, pool.action_choices, pool.methods)

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from fortress_agents.episodes import OUTCOMES
+from fortress_env.solver import Verdict
 from fortress_experiments.jobs.results_file import Line
 from fortress_experiments.jobs.task import Tally
 from fortress_experiments.reports.statistics import Rate, paired_p_value
@@ -52,7 +54,8 @@ class AgentTally:
     outcomes: Counter[str] = field(default_factory=Counter)
     wins_by_verdict: Counter[str] = field(default_factory=Counter)
     blunder_moves: Counter[int] = field(default_factory=Counter)
-    beat: Counter[str] = field(default_factory=Counter)  # another agent -> deals that it lost and this won
+    # (another agent, a verdict) -> the deals that it lost and this won
+    beat: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def count(self, episode: Graded, losers: list[str]) -> None:
         line, illegal = episode
@@ -63,7 +66,7 @@ class AgentTally:
         self.outcomes[line["outcome"]] += 1
         if line["outcome"] == "won":
             self.wins_by_verdict[line["verdict"]] += 1
-            self.beat.update(losers)
+            self.beat.update((loser, line["verdict"]) for loser in losers)
         if line["verdict"] == "winnable":
             at_stake = steps if blunder is None else blunder + 1
             self.moves_at_stake += at_stake - bisect_left(illegal, at_stake)
@@ -73,6 +76,9 @@ class AgentTally:
     def add(self, later: Self) -> None:
         for name, counted in vars(later).items():
             setattr(self, name, getattr(self, name) + counted)
+
+    def only_wins(self, other: str, verdicts: Iterable[str] = tuple(Verdict)) -> int:
+        return sum(self.beat[other, verdict] for verdict in verdicts)
 
     def score(self, deals: Tally) -> Score:
         total = deals.verdicts.total()

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import gymnasium
 
 from fortress_agents.episodes import Episode
+from fortress_env.deal_list import Chunk, DealList
 from fortress_env.deals import Deal, deal_compacts
 from fortress_env.errors import FortressError, import_extra
 from fortress_env.games import Game, get_game
 from fortress_env.terminal import printable
 from fortress_experiments.jobs.agent_pool import AgentPool
 from fortress_experiments.jobs.chunking import in_order
-from fortress_experiments.jobs.deal_list import Chunk, DealList
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.progress import progress_bar
 
@@ -62,7 +62,7 @@ def export(
     import_extra("h5py", "datasets")  # Minari would ask for it only once the work had begun
     datasets = import_extra("fortress_experiments.exporting.minari_dataset", "datasets")
     game = get_game(game)
-    listed = DealList(deals, DEFAULT_SEEDS if deals is None and seeds is None else seeds)
+    listed = DealList(deals, DEFAULT_SEEDS if deals is None and seeds is None else seeds, game=game)
     path = datasets.dataset_path(dataset_id, overwrite)
     env = gymnasium.make(game.env_id, game=game.name, observation=observation, reward=reward)
     pool = AgentPool(

@@ -30,6 +30,7 @@ class AgentPool:
         self.game = game
         self._shared = shared
         self._token = uuid.uuid4().hex
+        self.methods = name_methods(agents)
         self._sources: dict[str, str | Agent] = {}
         for name, source in name_agents(agents).items():
             with _blaming(name, SystemExit):
@@ -71,13 +72,33 @@ def _blaming(name: str, *kinds: type[BaseException]) -> Iterator[None]:
         raise FortressError(f"agent {name} failed: {cause}") from error
 
 
+def _is_list(given: Any) -> bool:
+    return isinstance(given, (list, tuple))
+
+
+def name_methods(agents: Any) -> dict[str, list[str]]:
+    """For each list in a dict, what its agents are called: `mine/1`, `mine/2` and so on."""
+    lists = {str(k): v for k, v in agents.items() if _is_list(v)} if isinstance(agents, Mapping) else {}
+    for name, given in lists.items():
+        if not given:
+            raise FortressError(f"the method {name!r:.60} lists no agent")
+    return {name: [f"{name}/{number + 1}" for number in range(len(given))] for name, given in lists.items()}
+
+
 def name_agents(agents: Any) -> dict[str, str | Agent]:
     if isinstance(agents, Mapping):
-        pairs = [(str(name), agent) for name, agent in agents.items()]
+        methods = name_methods(agents)
+        pairs = [
+            pair
+            for name, given in agents.items()
+            for pair in (
+                zip(methods[str(name)], given, strict=False) if _is_list(given) else [(str(name), given)]
+            )
+        ]
     else:
-        listed = agents if isinstance(agents, (list, tuple)) else [agents]
+        listed = agents if _is_list(agents) else [agents]
         pairs = [(fspath(a) if isinstance(a, (str, PathLike)) else type(a).__name__, a) for a in listed]
     named = {name: fspath(a) if isinstance(a, (str, PathLike)) else check_agent(a, name) for name, a in pairs}
-    if not named or len(named) < len(pairs):
+    if not named or len(named) < len(pairs) or named.keys() & name_methods(agents).keys():
         raise FortressError("list at least one agent, and each only once (a dict gives them names)")
     return named

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from fortress_experiments.jobs.deal_list import Chunk, DealList
+from fortress_env.deal_list import Chunk, DealList
 from fortress_experiments.jobs.executors import Executor
 
 Result = TypeVar("Result")

@@ -7,9 +7,9 @@ import numpy as np
 
 from fortress_agents.episodes import Episode, play
 from fortress_agents.protocol import GIVE_UP
-from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
+from fortress_env.states import States
 from fortress_experiments.jobs.results_file import Line
 
 
@@ -33,9 +33,8 @@ class _ScriptedAgent:
 def replay_lines(lines: list[Line], game: Game) -> Iterator[Episode]:
     """The episode that each line's actions make. An error comes in the turn of the line that causes it."""
     scripts = [line["actions"] for line in lines]
-    episodes = play(
-        _ScriptedAgent(scripts, game), game, deal_compacts([line["deal"] for line in lines], game)
-    )
+    starts = [line["board"] if line["deal"] is None else line["deal"] for line in lines]
+    episodes = play(_ScriptedAgent(scripts, game), game, States.of(starts, game).compacts)
     for script, episode in zip(scripts, episodes, strict=True):
         if episode.actions != script:
             raise FortressError("its actions are not those of an episode")

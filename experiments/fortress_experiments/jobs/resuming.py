@@ -6,10 +6,10 @@ from heapq import nlargest
 from itertools import islice
 from typing import Any, Generic, NamedTuple
 
+from fortress_env.deal_list import DealList
 from fortress_env.errors import FortressError
 from fortress_env.games import get_game
 from fortress_experiments.jobs.chunking import in_order
-from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import Executor
 from fortress_experiments.jobs.results_file import (
     Line,
@@ -157,8 +157,7 @@ class Resumption(Generic[Totals]):
         """No line says which weights or code played it, so the test is whether they play the same today."""
         if not deals:
             return
-        key = "seed" if self._deals.are_seeds else "deal"
-        listed = DealList(**{f"{key}s": [deal.lines[0][key] for deal in deals]})
+        listed = self._deals.some(deal.number for deal in deals)
         stored = (pair for deal in deals for pair in zip(deal.places, deal.lines, strict=True))
         task = self._task
         for _, (_, text) in in_order(task, listed, self._executor, task.largest_chunk, 0, self._batch_size):

@@ -4,9 +4,9 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from fortress_env.checks import check_count
+from fortress_env.deal_list import DealList
 from fortress_env.errors import FortressError
 from fortress_experiments.jobs.chunking import in_order
-from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.jobs.executors import Executor
 from fortress_experiments.jobs.progress import progress_bar
 from fortress_experiments.jobs.results_file import ResultsFile

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
+from fortress_env.deal_list import Chunk
 from fortress_env.solver import Budget
-from fortress_experiments.jobs.deal_list import Chunk
 from fortress_experiments.jobs.results_file import Fields, Line
 from fortress_experiments.reports.statistics import Rate
 

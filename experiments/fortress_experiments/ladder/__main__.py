@@ -10,12 +10,12 @@ from typing import Annotated
 from typer import Option
 
 from fortress_env.checks import check_count
+from fortress_env.deal_list import BENCHMARK_DEALS, DealList
 from fortress_env.errors import import_extra
 from fortress_env.files import check_outputs
 from fortress_env.games import LADDER
 from fortress_experiments.cli import flags
 from fortress_experiments.cli.script import run_script
-from fortress_experiments.jobs.deal_list import BENCHMARK_DEALS, DealList
 from fortress_experiments.reports.summaries import write_summary
 
 

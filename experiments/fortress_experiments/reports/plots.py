@@ -15,7 +15,7 @@ from fortress_env.cards import CARD_COUNT
 from fortress_env.errors import FortressError
 from fortress_env.files import check_outputs, write_file
 from fortress_env.terminal import printable
-from fortress_experiments.reports.statistics import Rate
+from fortress_experiments.reports.statistics import MeanRate, Rate
 
 _GREEN, _RED = "#2a7f62", "#c0392b"
 _LADDER_COLOURS = ("#d0d3d4", "#707b7c", _GREEN, "#1f5fa8", "#9cc3ea")
@@ -47,15 +47,21 @@ def _save(axes: Any, path: Path) -> None:
     write_file(path, drawn.getvalue())
 
 
+def _seed_shares(rate: Rate) -> tuple[float, ...]:
+    return rate.shares if isinstance(rate, MeanRate) else ()
+
+
 def plot_win_rates(game_title: str, wins: Mapping[str, Rate], path: Path) -> None:
-    """`wins` has each agent's, over the same winnable deals."""
-    deals = max(rate.total for rate in wins.values())
+    """`wins` has each agent's, over the same winnable deals. A method's seeds are dots."""
+    deals = max(rate.total // max(len(_seed_shares(rate)), 1) for rate in wins.values())
     axes = _axes(f"{game_title}: wins in {deals:,} winnable deals (95% intervals)", 1.2 + 0.45 * len(wins))
     for row, rate in enumerate(wins.values()):
         if rate.total:
             axes.barh(row, rate.share, 0.6, color=_GREEN)
             axes.plot(rate.interval, [row, row], "k|-", linewidth=1.2)
-            axes.text(rate.interval[1] + 0.012, row, f"{rate.share:.1%}", va="center")
+            shares = _seed_shares(rate)
+            axes.plot(shares, [row] * len(shares), "o", color="white", markeredgecolor="black", markersize=4)
+            axes.text(max([rate.interval[1], *shares]) + 0.012, row, f"{rate.share:.1%}", va="center")
     axes.set_yticks(range(len(wins)), [_plain(name) for name in wins])
     axes.set(xlim=(0, 1.12), xticks=[step / 5 for step in range(6)])
     axes.invert_yaxis()

@@ -1,10 +1,10 @@
 """Intervals and tests."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import sqrt
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -38,6 +38,40 @@ class Rate:
             return "-"
         low, high = self.interval
         return f"{self.share:.2%} ({100 * low:.2f}-{100 * high:.2f})"
+
+
+@dataclass(frozen=True)
+class MeanRate(Rate):
+    """The total of several seeds on the same deals, so that `share` is their mean."""
+
+    shares: tuple[float, ...] = ()
+    bounds: tuple[float, float] = (0.0, 1.0)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.bounds
+
+    def figures(self) -> dict[str, Any]:
+        return {name: value for name, value in super().figures().items() if name != "bounds"}
+
+
+class Estimate(NamedTuple):
+    mean: float
+    interval: tuple[float, float]
+    p_value: float  # two-sided, against a mean of 0
+
+
+def welch(mean: float, spreads: Iterable[tuple[float, int]]) -> Estimate:
+    """Student's t for a mean that is uncertain for several reasons, each a (variance, size) of a sample."""
+    from scipy.stats import t  # only a method with seeds pays for the import
+
+    parts = [(variance / size, size - 1) for variance, size in spreads if size > 1 and variance > 0]
+    if not parts:
+        return Estimate(mean, (mean, mean), float(mean == 0))
+    variance = sum(part for part, _ in parts)
+    freedom = variance**2 / sum(part**2 / free for part, free in parts)  # Satterthwaite's
+    low, high = t.interval(0.95, freedom, mean, sqrt(variance))
+    return Estimate(mean, (float(low), float(high)), float(2 * t.sf(abs(mean) / sqrt(variance), freedom)))
 
 
 def _wilson(count: int, total: int) -> tuple[float, float]:

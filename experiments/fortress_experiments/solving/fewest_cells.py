@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from fortress_env.deal_list import DealList
 from fortress_env.deals import Deal, check_deal, microsoft_number
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.solver import Verdict
-from fortress_experiments.jobs.deal_list import DealList
 from fortress_experiments.solving.verdicts import LOSSES_LISTED, SolvingTally
 
 _LARGEST_FILE = 16 * 2**20

@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT
+from fortress_env.deal_list import Chunk
 from fortress_env.deals import Deal, deal_compacts
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.position import Position
 from fortress_env.solver import Budget, Verdict, most_cards, solve_many
-from fortress_experiments.jobs.deal_list import Chunk
 from fortress_experiments.jobs.replaying import replay_lines
 from fortress_experiments.jobs.results_file import Fields, Line, encode_lines
 from fortress_experiments.jobs.task import Tally

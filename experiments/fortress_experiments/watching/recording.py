@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fortress_agents.builtin.assisted_agent import in_default_game
 from fortress_agents.protocol import Agent, Candidate
 from fortress_agents.registry import make_agent
 from fortress_env.checks import whole_number
@@ -98,7 +99,9 @@ def _candidates(said: list[Any], played: Recording, step: int) -> list[Candidate
 def record(agent: Any, start: Position, deal: Deal | None) -> Recording:
     """The same episode that `evaluate` would play."""
     ((name, source),) = name_agents([agent]).items()
-    listener = _Listener(make_agent(source, start.game) if isinstance(source, str) else source)
+    listener = _Listener(
+        in_default_game(make_agent(source, start.game) if isinstance(source, str) else source)
+    )
     (episode,) = AgentPool({name: listener}, start.game, shared=False).play(name, start.observation[None])
     played = Recording(start, episode.actions, printable(name), deal, episode.outcome)
     return replace(

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from fortress_env.cards import CARD_COUNT
-from fortress_env.solver import Budget, Verdict, solve, solve_many
-from fortress_experiments.evaluation.blunders import find_blunders
+from fortress_env.solver import Budget, Verdict, find_blunders, solve, solve_many
 from fortress_experiments.watching.recording import Recording
 
 _SKIM = Budget(positions=20_000)
