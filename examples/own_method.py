@@ -1,10 +1,11 @@
-"""One plain MLP on a rung that stock PPO barely learns: from reward, with a curriculum, and from labels.
+"""Small MLPs on a rung that stock PPO barely learns: from reward, with a curriculum, and from labels.
 
 python examples/own_method.py runs/own-method
 """
 
 import json
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +18,36 @@ from fortress_env import Position, deal, get_game, replay, solve_many
 from fortress_experiments import evaluate
 
 GAME = "fortress-8x7"
-PPO = {"envs": 512, "rollout": 16, "batch_size": 1024, "learned_share": 1.0, "learning_rate": 0.004}
+PPO = {"envs": 256, "rollout": 16, "batch_size": 512, "learned_share": 1.0, "learning_rate": 0.004}
+
+
+def mlp(*widths: int) -> nn.Sequential:
+    layers = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])
 
 
 class Mlp(nn.Module):
-    def __init__(self, width: int = 128) -> None:
+    """One MLP reads each card beside its neighbours in suit, a second each pile, and a third each move."""
+
+    def __init__(self, width: int = 32) -> None:
         super().__init__()
-        self.body = nn.Sequential(
-            nn.Flatten(), nn.Linear(52 * 32, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-        )
-        self.logits, self.value = nn.Linear(width, get_game(GAME).action_count), nn.Linear(width, 1)
+        self.game = get_game(GAME)
+        self.card, self.pile = mlp(3 * 9 + 1, width, width), mlp(2 * width, width, width)
+        self.move, self.value = mlp(2 * width, width, 1), mlp(width, width, 1)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.body(observations)
-        return self.logits(hidden), self.value(hidden)
+        ranks, count = self.game.ranks, self.game.piles
+        cards = observations.view(-1, 4, 13, 32)[:, :, -ranks:]
+        covers = nn.functional.pad(cards[..., 12:21], (0, 0, 1, 1))  # whether it is up, or how deep it lies
+        rank = torch.linspace(-1, 1, ranks)[:, None].expand(len(cards), 4, ranks, 1)
+        seen = self.card(torch.cat([covers[:, :, :-2], covers[:, :, 1:-1], covers[:, :, 2:], rank], dim=3))
+        piles = cards[..., :count].flatten(1, 2).mT @ seen.flatten(1, 2)  # the sum of each one's cards
+        piles = self.pile(torch.cat([piles, piles.mean(1, keepdim=True).expand_as(piles)], dim=2))
+        rows, sources, targets = masks[:, :-1].view(-1, count, count).nonzero(as_tuple=True)
+        logits = torch.zeros(masks.shape)
+        moves = torch.cat([piles[rows, sources], piles[rows, targets]], dim=1)
+        logits[rows, sources * count + targets] = self.move(moves)[:, 0]
+        return logits, self.value(piles.mean(1))
 
 
 def backwards(deals: list[int], progress: float) -> list[int] | list[Position]:
@@ -48,11 +65,11 @@ METHODS: dict[str, tuple[str, dict[str, Any]] | None] = {
     "untrained": None,
     "reward": ("ppo", PPO),
     "curriculum": ("ppo", PPO | {"curriculum": backwards}),
-    "labels": ("imitation", {"games_per_update": 1024, "easy_share": 1.0}),
+    "labels": ("imitation", {"games_per_update": 512, "easy_share": 1.0}),
 }
 
 
-def main(folder: Path, steps: int = 1_000_000, seeds: int = 3, deals: str = "1-10000") -> None:
+def main(folder: Path, steps: int = 500_000, seeds: int = 3, deals: str = "1-10000") -> None:
     agents: dict[str, list[PolicyAgent]] = {name: [] for name in METHODS}
     for name, method in METHODS.items():
         for seed in range(seeds):

@@ -23,21 +23,30 @@ _RANK_NAMES = (
 _RANK = r"10|[2-9ATJQK]"
 _SYMBOL = "[♣♦♥♠♧♢♡♤][\ufe0e\ufe0f]?"
 _SUIT_NAME = "|".join(f"{name}?" for name in SUIT_NAMES)
+_SKIPPED = r"the|a|an|its|it|another|first|second|third|fourth|last|card|back|can|now|newly|over"
 _WORD = re.compile(
     rf"""
       (?P<named>\b(?P<rank>{"|".join(_RANK_NAMES)}|{_RANK})\ (?:of\ )?(?P<suit>{_SUIT_NAME})\b)
     | (?P<card>\b(?:{_RANK})(?:[CDHS]\b|\ ?{_SYMBOL}))
     | (?P<turned>(?P<symbol>{_SYMBOL})(?P<after>{_RANK})\b)
-    | (?P<up>\b(?:(?:{_SUIT_NAME})\ )?foundations?(?:\ pile)?\b|\b(?:home|up|f)\b)
+    | (?P<reason>\b(?:so|because|since|which|this|that
+        |to\ (?:free(?!\ ?-?(?:cell|col|space))|expose|reveal)
+        |to\ (?:uncover|make|allow|let)
+        |(?:fre|expos|reveal|uncover|mak|allow|lett?|leav|open|clear)(?:e?ing|e{{0,2}}s))\b
+        |—(?!>)|//|\#(?![0-9]))
+    | (?P<up>\b(?:(?:{_SUIT_NAME})\ )?foundations?(?:\ pile)?\b|\b(?:home|up|f[1-4]?)\b)
     | (?P<cell>\b(?:(?:free\ ?-?)?cell|fc|c(?=[0-9]))(?:\ ?\#?(?P<cell_number>[0-9]{{1,2}}))?\b)
     | (?P<column>\b(?:(?:tableau\ )?(?:column|col|pile)|tableau|space)
         (?:\.?\ ?\#?(?P<column_number>[0-9]{{1,2}}))?\b)
-    | (?P<empty>\b(?:empty|vacant|free)\b)
+    | (?P<empty>\b(?:empty|emptied|vacant|open|free)\b)
     | (?P<to>\b(?:to|onto|into)\b|[-=–—]{{1,3}}>|[→⇒⟶➔➜➡>]|\\(?:to|rightarrow)\b)
-    | (?P<on>\b(?:on\ top\ of|on|in|at)\b)
+    | (?P<on>\b(?:on\ top\ of|on)\b)
+    | (?P<in>\b(?:in|at)\b)
     | (?P<from>\b(?:from|off)\b)
+    | (?P<then>\b(?:then|next|finally)\b)
     | (?P<concede>\b(?:concede|resign|give\ up)\b)
-    | (?P<skipped>\b(?:the|a|an|its|first|top\ card\ of|top\ of|card|back|go|goes|moves?)\b)
+    | (?P<skipped>\\text\w*|\bnow-|\band(?=\ \w+\ it\b)|\b(?:top\ (?:card\ )?of|{_SKIPPED})\b)
+    | (?P<verb>\b(?:(?:move|put|place|play|drop|park|stack|build|lay|store|send|take)s?|go|goes)\b)
     | (?P<number>\b[0-9]{{1,2}}\b)
     | (?P<other>\w+)
     | (?P<dash>[-–])
@@ -49,6 +58,7 @@ _WORD = re.compile(
 # One letter for each kind, so that a line's grammar is a regular expression over its letters.
 _LETTERS = {"named": "C", "card": "C", "turned": "C", "up": "F", "cell": "P", "column": "P", "empty": "E"}
 _LETTERS |= {"to": ">", "on": "o", "from": "f", "concede": "X", "number": "N"}
+_LETTERS |= {"in": "i", "verb": "V", "reason": "R", "then": "."}
 _LETTERS |= {"other": "w", "dash": "-", "comma": ",", "stop": "."}
 
 

@@ -58,7 +58,7 @@ def test_weights_that_diverged_are_neither_saved_nor_loaded(tmp_path, monkeypatc
     with pytest.raises(FortressError, match="not finite"):
         checkpoints.save(tmp_path, network, {})
     with monkeypatch.context() as released:  # which saved them
-        released.setattr(checkpoints, "_finite", lambda tensors: True)
+        released.setattr(checkpoints, "_is_sound", lambda *given: True)
         checkpoints.save(tmp_path, network, {})
     with pytest.raises(FortressError, match="diverged"):
         load_network(tmp_path)

@@ -182,3 +182,49 @@ def test_a_curriculum_turns_training_deals_into_the_starts(trainer, tmp_path):
 def test_a_curriculum_cannot_bring_in_evaluation_deals(curriculum, message, tmp_path):
     with pytest.raises(FortressError, match=message):
         train_mine("ppo", tmp_path, made(), curriculum=curriculum)
+
+
+class Idioms(nn.Module):
+    def __init__(self, values):
+        super().__init__()
+        self.values, self.layers = (
+            values,
+            nn.Sequential(nn.Flatten(), nn.Linear(52 * 32, 18), nn.BatchNorm1d(18)),
+        )
+        self.register_buffer("causal", torch.full((4, 4), -torch.inf).triu(1))
+
+    def forward(self, observations, masks):
+        outputs = self.layers(observations)
+        return outputs[:, :-1].masked_fill(~masks, -torch.inf), self.values(outputs[:, -1:])
+
+
+@both_trainers
+@pytest.mark.parametrize("values", [torch.squeeze, torch.zeros_like])
+def test_common_idioms_train_even_on_lone_rows(trainer, values, tmp_path):
+    lone = {"games_per_update": 1, "judged": 1} if trainer == "imitation" else {"envs": 1, "rollout": 1}
+    train_mine(trainer, tmp_path, Idioms(values), steps=40, **lone)
+    loaded = load_network(tmp_path, network=Idioms(values))
+    assert loaded.values_are_chances == (trainer == "imitation" and values is torch.squeeze)
+
+
+def test_a_named_module_is_made_under_the_runs_seed(tmp_path):
+    def first_weights(name, seed):
+        run = train_mine("ppo", tmp_path / name, f"{__name__}:Mlp", steps=1, texts=[f"seed={seed}"])
+        return run.network.logits.weight
+
+    assert torch.equal(first_weights("a", 1), first_weights("b", 1))
+    assert (first_weights("c", 1) - first_weights("d", 2)).abs().max() > 0.1
+
+
+def test_a_curriculum_may_begin_with_games_that_win_themselves_or_give_a_long_list(tmp_path):
+    def curriculum(deals, progress):
+        times.append(progress)
+        return (
+            [replay(deal(deals[0], GAME), solve(deals[0], GAME).actions)[-2]] * 999
+            if progress < 0.3
+            else deals
+        )
+
+    times = []
+    assert train_mine("ppo", tmp_path, made(), curriculum=curriculum, steps=512).record["finished"]
+    assert max(times) > 0.5

@@ -71,6 +71,30 @@ STYLES = {
         "Sure! I could put KS on QS, but no.\nColumn 1: 7H 8H\n\n1. Free the aces.\n2. Build runs.\n\n"
         f"{numbered(written(*win))}\n\nAfter KH to foundation, the game is won."
     ),
+    "dashes": lambda *win: numbered(written(*win), "{} - {}"),
+    "remarks": lambda *win: numbered(
+        written(*win, form="After that, move {} to {} — exposes 8H in column 2")
+    ),
+    "after a look": lambda *win: (
+        "I see the AH in column 3 and AS in column 2. The 5H on 6H is a run.\n" + "\n".join(written(*win))
+    ),
+    "after a plan": lambda *win: "1. Get AH to the foundation\n2. Build runs\n\n" + numbered(written(*win)),
+    "fenced": lambda *win: "KS to QS is bad.\n```\n" + "\n".join(written(*win)) + "\n```",
+    "a sequence that wins": lambda *win: "Here is a sequence that wins: " + ", ".join(written(*win)),
+    "a tag each": lambda *win: (
+        f"<answer>{''.join(written(*win, form='<move>{} to {}</move>'))}</answer> <answer>"
+    ),
+    "json objects": lambda *win: json.dumps(
+        {
+            "why": "because KS to QS",
+            "moves": [
+                dict(zip(["card", "to"], m.split(" to "), strict=True)) for m in written(*win, card_name)
+            ],
+        }
+    ),
+    "json pairs": lambda *win: json.dumps([move.split(" to ") for move in written(*win)], indent=1),
+    "table of cells": lambda *win: numbered(written(*win, form="{} | {}"), "| {} | {} |"),
+    "latex": lambda *win: "\n".join(written(*win, form=r"$\text{{{}}} \to \text{{{}}}$")),
     "thinking": lambda *win: "<think>1. KS to QS\nNo.</think>\n" + "\n".join(written(*win)),
     "tagged": lambda *win: (
         "1. KS to QS fails.\n<answer>\n" + "\n".join(written(*win)) + "\n</answer> KS to QS"
@@ -108,6 +132,18 @@ def test_a_win_is_read_however_it_is_written(game, style):
         ("Move AC up to its foundation", ["AC foundation"]),
         ("♥10 => ♥J", ["TH JH"]),
         ("The 7H is on the 8H, as far as I can see.", []),
+        (
+            "1. 3D to free cell 2. 4D to another free cell 3. KS to the now-empty column 2",
+            ["3D cell", "4D cell", "KS column 2"],
+        ),
+        ("The AH in column 3 is buried. So I think that QH to KH is best.", ["QH KH"]),
+        ("To free AH, put 8C in an open cell.", ["8C cell"]),
+        ("Take 8C (from column 1) and put it on 9C", ["8C column 1 9C"]),
+        ("Move 8C, from column 1, over to 9C. 7C can go to F1.", ["8C column 1 9C", "7C foundation"]),
+        ("8C (column 1 → column 3)", ["8C column 1 column 3"]),
+        ("7H on 8H, 6H on 7H to free AC to go up. 5H on 6H", ["7H 8H", "6H 7H", "5H 6H"]),
+        ("move(8C, foundation)\n| 7C | column 1 | 8C |", ["8C foundation", "7C 8C"]),
+        ("1. 7H to column 2. This frees AC.\n2. AC to F", ["7H column 2", "AC foundation"]),
         ("I give up.", ["concede"]),
         ("1. 7H to 8H\n2. Now the other one\n3. AS to F", ["7H 8H", "", "AS foundation"]),
         ("7H to 8H\n1Z to 8H\n9H to nowhere", ["7H 8H", "", ""]),

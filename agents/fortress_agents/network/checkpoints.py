@@ -43,7 +43,7 @@ class Checkpoint(NamedTuple):
 
 def save(folder: Path, network: nn.Module, record: dict[str, Any], optimizer: Tensors | None = None) -> None:
     """`record` names the game, unless the network is ours."""
-    if not _finite(network.state_dict()):
+    if not _is_sound(network.state_dict(), network):
         raise FortressError(f"the weights are not finite, so they were not saved in {folder}")
     files = {}
     for role, tensors in {"weights": network.state_dict(), "optimizer": optimizer}.items():
@@ -84,8 +84,12 @@ def back_up(folder: Path) -> Path:
     return backup
 
 
-def _finite(tensors: Tensors) -> bool:
-    return all(tensor.isfinite().all() for tensor in tensors.values())
+def _is_sound(tensors: Tensors, module: Any) -> bool:
+    """Finite, but a buffer may hold infinities, as a mask for attention does."""
+    buffers = dict(module.named_buffers(remove_duplicate=False)) if isinstance(module, nn.Module) else {}
+    return all(
+        (~each.isnan() if name in buffers else each.isfinite()).all() for name, each in tensors.items()
+    )
 
 
 def _tensor_files(folder: Path) -> list[Path]:
@@ -179,7 +183,7 @@ def load(
     game = own if game is None else get_game(game)
     if own != game and not transfer and record.get("general") is not True:
         raise FortressError(f"{folder} was trained on {own.name}, not on {game.name}: see --game")
-    if not _finite(tensors):
+    if (into is not None or "module" not in record) and not _is_sound(tensors, into):
         raise FortressError(f"the weights in {folder} are not finite: that run diverged")
     if into is None:
         network: Any = _rebuild(folder, record, tensors, own, game)

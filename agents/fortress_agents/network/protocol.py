@@ -1,12 +1,12 @@
 """What a network is, and how agents and trainers call one.
 
-A network is a `torch.nn.Module`. `forward(observations, masks)` gets `planes` as floats, or `compact` if
-the module says `observation = "compact"`, with the boolean masks of the fully assisted game. It returns
+A network is a `torch.nn.Module`. `forward(observations, masks)` gets floats, which are `planes` unless the
+module says `observation = "compact"`, and the boolean masks of the fully assisted game. It returns
 `(logits, values)`: a logit for each action, and a value for each position.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -86,7 +86,9 @@ def heads(module: nn.Module, states: States, masks: np.ndarray) -> Heads:
     if isinstance(module, Network) and is_ours(module):
         with module.fast_arithmetic():
             return module.heads(states, masks)
-    logits, values = judge(module, states, masks)
+    # A batch norm cannot train on a lone row.
+    with in_mode(module, training=False) if len(states) == 1 else nullcontext():
+        logits, values = judge(module, states, masks)
     return Heads(logits, values, logits, None, None)
 
 
@@ -100,7 +102,10 @@ def _checked(output: Any, count: int, actions: int) -> tuple[Tensor, Tensor]:
             f"forward must return logits of shape {(count, actions)}, one for each position and action, "
             f"not {tuple(logits.shape)}"
         )
-    if values.shape not in ((count,), (count, 1)):
+    if values.shape not in ((count,), (count, 1)) and (count, values.ndim) != (
+        1,
+        0,
+    ):  # as `squeeze` leaves it
         raise FortressError(
             f"forward must return values of shape {(count,)}, one for each position, "
             f"not {tuple(values.shape)}"

@@ -13,6 +13,7 @@ from fortress_agents.network import protocol
 from fortress_agents.network.model import Network
 from fortress_agents.registry import import_object
 from fortress_agents.training import imitation, ppo
+from fortress_agents.training.config import RunConfig
 from fortress_agents.training.folder import stored_run
 from fortress_agents.training.run import Curriculum, Run
 from fortress_env.errors import FortressError
@@ -28,7 +29,7 @@ def train(
     trainer: str,
     out: Path | str,
     *,
-    network: nn.Module | None = None,
+    network: nn.Module | str | None = None,
     curriculum: Curriculum | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -37,12 +38,14 @@ def train(
 ) -> Run:
     """Run "imitation" or "ppo" into the folder `out`. The settings are those of its config.
 
-    `network` is any module to train in place; by default it is a new one of ours.
+    `network` is any module to train in place, or `module:object` for one; by default it is a new one of ours.
     """
     config_type, run = _find_trainer(trainer)
     settings |= dict(map(_read_setting, texts))
     if resume:
         settings = stored_run(Path(out), trainer)["config"] | settings
+    if isinstance(network, str):
+        network = _import_network(network, RunConfig(seed=settings.get("seed", 0)).seed)
     if network is not None:
         own = {"game": network.game} if isinstance(network, Network) else {}
         settings = own | {"device": str(protocol.a_weight(protocol.check_network(network)).device)} | settings
@@ -50,7 +53,7 @@ def train(
     return run(config_type(**settings), Path(out), resume, overwrite, network, curriculum)
 
 
-def import_network(text: str, seed: int) -> nn.Module:
+def _import_network(text: str, seed: int) -> nn.Module:
     """Made under the run's seed, so that a command repeats."""
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed % 2**63)

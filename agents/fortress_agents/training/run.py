@@ -56,7 +56,9 @@ class Run:
         self.config, self.folder, self.game = config, folder, get_game(config.game)
         self.network, self.record = network, record
         self.positions_at_once = protocol.positions_at_once(network)
-        self.teaches_chances = config.judged > 0 and getattr(network, "chance_head", True) is not None
+        self.teaches_chances = protocol.values_are_chances(network) and config.judged > 0
+        if isinstance(network, Network) and network.chance_head is None:
+            self.teaches_chances = False
         self.optimizer = MixedOptimizer(
             network.parameters(), config.learning_rate, config.weight_decay, interrupts
         )
@@ -151,7 +153,8 @@ class Run:
         self._forced_steps = (
             None if had_a_choice or self._forced_steps is None else self._forced_steps + steps
         )
-        if (self._forced_steps or 0) >= _MOST_FORCED_STEPS:
+        # A curriculum may begin with positions that the assists win by themselves.
+        if self._curriculum is None and (self._forced_steps or 0) >= _MOST_FORCED_STEPS:
             raise FortressError(
                 f"{self.game.name} has nothing to learn: with the assists, "
                 f"none of {self._forced_steps:,} positions offered a choice"

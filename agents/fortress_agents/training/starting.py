@@ -22,7 +22,7 @@ from fortress_agents.training.run import Curriculum, Run
 from fortress_agents.training.seeds import validation_deals
 from fortress_agents.training.spread import read_games
 from fortress_env.errors import FortressError
-from fortress_env.games import get_game
+from fortress_env.games import Game, get_game
 from fortress_env.solver import check_often_winnable
 from fortress_env.states import States
 
@@ -90,18 +90,24 @@ def _check_device(name: str) -> torch.device:
         raise FortressError(f"cannot use the device {name!r}: {str(error).splitlines()[0][:100]}") from error
 
 
+def _try_on(module: nn.Module, game: Game) -> tuple[torch.Tensor, torch.Tensor]:
+    states = States.of(validation_deals(game, _TRIED_POSITIONS), game, **CHOICES)
+    with protocol.in_mode(module, training=False), torch.enable_grad():
+        return protocol.judge(module, states, states.masks)
+
+
 def _try_out(module: nn.Module, trainer: str, config: RunConfig) -> None:
     """A module's faults should show before any training."""
     for game in dict.fromkeys([get_game(config.game), *read_games(config.games or config.game)]):
-        states = States.of(validation_deals(game, _TRIED_POSITIONS), game, **CHOICES)
         if not (protocol.is_ours(module) and (config.games or config.transfer)):
             protocol.check_plays(module, game)
-            with protocol.in_mode(module, training=False):
-                if not protocol.judge(module, states, states.masks)[0].requires_grad:
-                    raise FortressError("the logits depend on no weight that can be trained")
+            if not _try_on(module, game)[0].requires_grad:
+                raise FortressError("the logits depend on no weight that can be trained")
     if not all(isinstance(value, torch.Tensor) for value in module.state_dict().values()):
         raise FortressError("a checkpoint holds only tensors, but the module's state_dict has other values")
     _check_size(module, "the module has")
+    if any(weight.dtype == torch.float16 for weight in module.parameters()):
+        raise FortressError("float16 weights are too coarse to train: call the module's float() first")
     if trainer == "ppo" and config.judged and not protocol.is_ours(module):
         raise FortressError("judged needs a second value, and the module's one is PPO's critic")
 
@@ -133,9 +139,14 @@ def _stored_start(
     return checkpoints.load(folder, config.game, into=network).network, record
 
 
+def _learns_values(module: nn.Module, config: RunConfig) -> bool:
+    """A module that is only a policy returns constants."""
+    return protocol.is_ours(module) or _try_on(module, get_game(config.game))[1].requires_grad
+
+
 def _marked(network: Any, trainer: str, config: RunConfig) -> nn.Module:
     """Says on the network what this run makes of it."""
-    network.values_are_chances = config.judged > 0
+    network.values_are_chances = config.judged > 0 and _learns_values(network, config)
     if isinstance(network, Network):
         network.game, network.general = get_game(config.game), config.games is not None
         if network.design.number == FIRST:

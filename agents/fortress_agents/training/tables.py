@@ -53,16 +53,19 @@ class Dealer:
         return waiting[:count]
 
     def _next_lot(self) -> States:
-        deals = next(lot for lot in self._lots if len(lot))
-        if self._starts is None:
-            return States.of(deals, self._game, **self._options)
         for _ in range(_MOST_EMPTY_LOTS):
+            deals = next(lot for lot in self._lots if len(lot))
+            if self._starts is None:
+                return States.of(deals, self._game, **self._options)
             states = States.of(self._starts(deals.tolist()), self._game, **self._options)
             if len(leaked := states.deals[(states.deals >= 0) & (states.deals <= LAST_EVALUATION_DEAL)]):
                 raise FortressError(f"the curriculum gave deal {leaked[0]}, which is kept for evaluation")
-            if len(states := states[~states.won]):
+            if len(states) > len(deals):  # a sample, so that it is soon asked again
+                states = states[
+                    np.random.default_rng(deals[0]).choice(len(states), len(deals), replace=False)
+                ]
+            if len(states):
                 return states
-            deals = next(lot for lot in self._lots if len(lot))
         raise FortressError(f"the curriculum gave nothing to play, {_MOST_EMPTY_LOTS:,} times running")
 
 

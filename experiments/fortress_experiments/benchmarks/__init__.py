@@ -4,7 +4,14 @@ from dataclasses import asdict
 from typing import Any
 
 from fortress_env.errors import FortressError
-from fortress_experiments.benchmarks import environments, expanding, solver_races, startup, whole_jobs
+from fortress_experiments.benchmarks import (
+    environments,
+    expanding,
+    own_method,
+    solver_races,
+    startup,
+    whole_jobs,
+)
 from fortress_experiments.benchmarks.timing import Setup
 from fortress_experiments.reports.tables import table_text
 
@@ -16,6 +23,7 @@ PARTS = {
     "states": expanding.expansions,
     "solver": solver_races.races,
     "work": whole_jobs.larger_jobs,
+    "own": own_method.own_method,
     "startup": startup.start_times,
 }
 

@@ -25,7 +25,7 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
     size = 300 if is_slow else 10_000
     counts = {"random": size, "heuristic": size, "solver": size}
     if has_torch:
-        counts |= {"policy": size // 5, "search": size // 25}
+        counts |= {"policy": size // 5, "search": size // 20}
     for agent, count in counts.items():
         run = partial(evaluate, agent, game=game, progress=False)
         deals = range(FIRST_DEAL, FIRST_DEAL + setup.scaled(count))

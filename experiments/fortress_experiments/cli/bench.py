@@ -13,7 +13,8 @@ def bench(
     only: Annotated[
         list[str] | None,
         Option(
-            metavar="PART", help="envs, sizes, games, options, states, solver, work or startup; repeatable."
+            metavar="PART",
+            help="envs, sizes, games, options, states, solver, work, own or startup; repeatable.",
         ),
     ] = None,
     game: flags.GameOption = "fortress",

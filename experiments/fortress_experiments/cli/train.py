@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -47,10 +47,10 @@ def train(
 
     launch = import_extra("fortress_agents.training.launch", "agents")
     flags = {"game": game, "minutes": minutes, "steps": steps, "seed": seed, "device": device, "init": init}
-    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
-    if network is not None:
-        given["network"] = launch.import_network(network, seed or 0)
-    run = launch.train(trainer.value, out, resume=resume, overwrite=overwrite, texts=settings or [], **given)
+    given = {name: value for name, value in flags.items() if value is not None}
+    run = launch.train(
+        trainer.value, out, network=network, resume=resume, overwrite=overwrite, texts=settings or [], **given
+    )
     print(
         f"{out}: won {run.record['curve'][-1]['won']:.1%} of the validation deals after {run.steps:,} steps"
     )
