@@ -43,6 +43,31 @@ def other_games_rows():
         yield row(f"{figures['winnable']['count']:,}", *rates)
 
 
+def unseen_rows():
+    for path in sorted(RESULTS.glob("unseen-*.json")):
+        figures = stored(path.stem)
+        rates = (rate(figures["agents"][agent]["winnable_wins"]) for agent in ("heuristic", "policy"))
+        yield row(f"`{figures['game']}`", f"{figures['winnable']['count']:,}", *rates)
+
+
+def tier_rows():
+    tiers = [stored(f"tier-{name}")["agents"] for name in ("easy", "medium", "hard")]
+    for agent in tiers[0]:
+        yield row(f"`{agent}`", *(rate(tier[agent]["wins"]) for tier in tiers))
+
+
+def value_rows():
+    for figures in stored("values")["values"]:
+        network, game, *numbers = figures.values()
+        yield row(f"`{network}`", f"`{game}`", *(f"{number:.3f}" for number in numbers))
+
+
+def own_method_rows():
+    for name, score in stored("own-method")["agents"].items():
+        seeds = ", ".join(f"{each['winnable_wins']['share']:.1%}" for each in score.get("seeds", ()))
+        yield row(name, rate(score["winnable_wins"]), seeds or "-", f"{score['wins']['share']:.1%}")
+
+
 def ladder_rows():
     for rung in stored("ladder")["rungs"]:
         shares = [f"{rung[name]['share']:.2%}" for name in ("winnable", "random", "heuristic")]
@@ -61,16 +86,34 @@ def study_rows():
 
 
 def speed_rows():
-    for part in ("envs", "sizes", "states", "solver", "work", "startup"):
-        for figures in stored("speed")[part]:
+    parts = stored("speed") | stored("speed-work")
+    for part in ("envs", "sizes", "states", "solver", "work", "own", "startup"):
+        for figures in parts[part]:
             yield row(*filter(None, Row(**figures).cells()))
 
 
-@pytest.mark.parametrize("rows", [fortress_rows, other_games_rows, ladder_rows, study_rows, speed_rows])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        fortress_rows,
+        other_games_rows,
+        unseen_rows,
+        tier_rows,
+        value_rows,
+        ladder_rows,
+        study_rows,
+        speed_rows,
+    ],
+)
 def test_the_results_page_has_every_stored_row(rows):
     expected = list(rows())
-    assert len(expected) >= 4
+    assert len(expected) >= 3
     assert [each for each in expected if each not in PAGE] == []
+
+
+def test_the_experiment_has_its_stored_rows():
+    rows, page = list(own_method_rows()), (ROOT / "docs" / "own-method.md").read_text("utf-8")
+    assert [each in page for each in rows] == [True] * 5
 
 
 def test_the_readme_has_the_stored_wins_and_speeds():

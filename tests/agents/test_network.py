@@ -3,7 +3,6 @@ import itertools
 import numpy as np
 import pytest
 import torch
-from scipy.stats import mannwhitneyu
 
 import fortress_env
 from fortress_agents import PolicyAgent, SearchAgent, load_network, make_agent
@@ -13,9 +12,12 @@ from fortress_agents.network import Shape, model
 from fortress_agents.network.encoding.bags import Bags
 from fortress_agents.network.model import MASKED, Network
 from fortress_agents.network.sums import Sums
+from fortress_agents.training.spread import UNSEEN
 from fortress_env import GAMES, Position, States, get_game
 from fortress_env.deals import deal_compacts
 from fortress_env.solver import workspace
+from fortress_experiments import evaluate
+from fortress_experiments.evaluation.values import rate_values
 from tests.helpers import every_game, make, make_vec, play_out
 
 WINS_OF_24 = {
@@ -174,15 +176,17 @@ def test_float32_is_within_the_error_that_agents_allow_for(game):
     assert 0 < np.abs(quick.logits[states.masks] - exact.logits[states.masks]).max() < opinions.ERROR / 2
 
 
-def test_the_shipped_values_tell_winnable_deals_from_lost_ones():
-    states = States.of(range(1, 301), **fortress_env.ALL_ASSISTS)
-    with torch.no_grad():
-        _, values = make_agent("policy").network(
-            torch.tensor(states.observations), torch.tensor(states.masks)
-        )
-    winnable = fortress_env.solve_many(states).winnable
-    pairs_in_order = mannwhitneyu(values[winnable], values[~winnable]).statistic
-    assert pairs_in_order / (winnable.sum() * (~winnable).sum()) > 0.75
+@pytest.mark.parametrize(("source", "game"), [("policy", "fortress"), ("general", "beleaguered-castle")])
+def test_the_shipped_values_tell_winnable_deals_from_lost_ones(source, game):
+    figures = rate_values(source, game, range(1, 301))
+    assert figures["auc"] > 0.75
+    assert figures["brier"] < figures["brier_of_the_share"] or source == "policy"
+
+
+@pytest.mark.parametrize("game", UNSEEN)
+def test_the_general_network_beats_the_heuristic_under_rules_that_it_never_saw(game):
+    scores = evaluate(["general", "heuristic"], "1-60", game=game).scores
+    assert scores["general"].wins.count > scores["heuristic"].wins.count
 
 
 def test_an_agent_plays_with_the_weights_that_its_network_has_now(monkeypatch):

@@ -44,13 +44,13 @@ def test_every_use_waits_for_a_reset_in_another_thread(build, use, monkeypatch):
     use(env)  # compiled and imported, so that only a lock can hold it up
     other, held_up = threading.Thread(target=use, args=[env]), []
 
-    def meanwhile(batch, rows):
+    def meanwhile(batch, actions):
         if not held_up and threading.current_thread() is not other:
             other.start()
             other.join(0.02)
             held_up.append(other.is_alive())
 
-    monkeypatch.setattr("fortress_env.batch.Batch.skip_unwinnable", meanwhile)
+    monkeypatch.setattr("fortress_env.batch.Batch.prepare_deals", meanwhile)
     env.reset(seed=0)
     other.join()
     assert held_up == [True]

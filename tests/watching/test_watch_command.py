@@ -87,12 +87,8 @@ def test_errors_are_one_line(arguments, cause, tmp_path):
     assert cause in result.stderr
 
 
-def test_the_solver_plays_where_no_policy_is_shipped_unless_that_was_asked_for(capsys):
+def test_the_policy_plays_any_game_by_default(capsys):
     pytest.importorskip("torch")
     game = "fortress:ranks=3,columns=5,cells=1"
     watch(game=game, terminal=True)
-    shown = capsys.readouterr()
-    assert "the solver plays, not the policy" in shown.err
-    assert "· solver: Won in" in shown.out
-    with pytest.raises(fortress_env.FortressError, match=re.escape(fortress_env.get_game(game).name)):
-        watch(agent="policy", deal="1", game=game, terminal=True)
+    assert "· policy: " in capsys.readouterr().out
