@@ -26,7 +26,7 @@ def rate(figures):
 
 
 def fortress_rows():
-    for name in ("fortress", "fortress-ppo", "fortress-mlp"):
+    for name in ("fortress", "fortress-ppo", "fortress-imitation", "fortress-mlp"):
         for score in stored(name)["agents"].values():
             wins, means = (
                 f"{score['wins']['count']:,}",
