@@ -121,7 +121,8 @@ def _plain_count(items: list[_Item]) -> int:
 def _lines(text: str) -> Iterator[str]:
     """A list that runs on in one line is cut before each of its numbers."""
     for line in text.replace("\\n", "\n").splitlines():
-        cuts, last = [], 0
+        cuts: list[int] = []
+        last = 0
         for found in _RUNNING_NUMBER.finditer(line):
             before = line[max(found.start() - 2, 0) : found.start()]
             if int(found[1]) == last + 1 if cuts else before in ("", ": "):

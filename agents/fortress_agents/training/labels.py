@@ -132,7 +132,8 @@ def _label(states: States, deals: np.ndarray, wins: _Wins, budget: Budget) -> La
     """A move needs no search if it stays on a known win, or if it can be taken back."""
     before = wins.moves_from(states)
     _solve(states, before, budget)
-    states, deals, before = (each[np.isfinite(before)] for each in (states, deals, before))
+    winnable = np.isfinite(before)
+    states, deals, before = states[winnable], deals[winnable], before[winnable]
     parents, actions, children = states.expand()
     sources, targets = np.divmod(actions, states.game.piles)
     taken_back = after_actions(children.compacts, targets * states.game.piles + sources, states.game)
