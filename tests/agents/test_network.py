@@ -17,7 +17,7 @@ from fortress_env import GAMES, Position, States, get_game
 from fortress_env.deals import deal_compacts
 from fortress_env.solver import workspace
 from fortress_experiments import evaluate
-from fortress_experiments.evaluation.values import rate_values
+from fortress_experiments.value_check import rate_values
 from tests.helpers import every_game, make, make_vec, play_out
 
 WINS_OF_24 = {

@@ -1,4 +1,4 @@
-"""python -m fortress_experiments.evaluation.values SUMMARY.json
+"""python -m fortress_experiments.value_check SUMMARY.json
 
 How well the shipped networks' values tell the openings that can be won from those that cannot.
 """
