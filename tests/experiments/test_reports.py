@@ -60,7 +60,7 @@ def test_each_benchmark_measures_beside_its_peer(part, rows):
         ("bakers-game:ranks=5,columns=4", "work", 10),
         ("bakers-game:ranks=5,columns=4", "own", 5),
         ("citadel:columns=12,ranks=3", "envs", 5),
-        ("citadel:columns=12,ranks=3", "work", 9),  # it offers imitation no choice
+        ("citadel:columns=12,ranks=3", "work", 8),  # it offers the trainers no choice
         ("fortress:columns=3", "envs", 4),
         ("fortress:columns=3", "options", 19),
         ("fortress:columns=3", "work", 5),
