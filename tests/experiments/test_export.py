@@ -113,6 +113,18 @@ def test_a_stopped_export_is_cleaned_up_and_a_live_one_is_not(number, root):
     assert sorted(path.name for path in root.iterdir()) == ["beside-v0", "fortress"]
 
 
+def test_a_signal_that_lands_in_a_finalizer_still_stops_the_command():
+    program = (
+        "import signal, time, weakref\n"
+        "from fortress_experiments.cli.stopping import unwinding_on\n"
+        "with unwinding_on(signal.SIGTERM):\n"
+        "    weakref.finalize(set(), lambda: (signal.raise_signal(signal.SIGTERM), time.sleep(0.01)))\n"
+        "    time.sleep(20)\n"
+    )
+    done = subprocess.run([FORTRESS[0], "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (143, "fortress: stopped by SIGTERM\n")
+
+
 def test_a_draft_of_the_first_release_is_removed_once_it_is_closed(root):
     (data := root / ".unfinished-abc" / "new" / "data").mkdir(parents=True)
     with h5py.File(data / "main_data.hdf5", "a"):
