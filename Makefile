@@ -7,7 +7,7 @@ OLDEST_GYMNASIUM := $(call oldest,gymnasium)
 OLDEST_NUMBA := $(call oldest,numba)
 OLDEST_TYPER := $(call oldest,typer)
 OLDEST := .venv/gymnasium-$(OLDEST_GYMNASIUM)-numba-$(OLDEST_NUMBA)-typer-$(OLDEST_TYPER)
-OLDEST_TESTS := $(patsubst %,tests/env/test_%.py,env vector wrappers seeding playthroughs kernel_cache) \
+OLDEST_TESTS := $(patsubst %,tests/env/test_%.py,env vector wrappers seeding playthroughs kernel_cache chosen_deals) \
 	tests/test_libraries.py
 # Tianshou goes in the same folder, which keeps it and its pandas out of the other tests.
 TIANSHOU := tianshou==2.1.0 deepdiff==7.0.1 ordered-set==4.1.0 overrides==7.7.0 pandas==2.3.3 \
