@@ -1,5 +1,6 @@
 """Our network: tokens pass messages along their links, then each allowed move is scored from its tokens."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
@@ -10,8 +11,8 @@ from torch.nn import functional
 
 from fortress_agents.network import Shape
 from fortress_agents.network.designs import FIRST, LATEST, Design, get_design
-from fortress_agents.network.encoding import Encoding, encode
 from fortress_agents.network.encoding.features import MOVE_LINK_COUNT
+from fortress_agents.network.reading import Reading
 from fortress_agents.network.sums import Sums
 from fortress_env.errors import FortressError
 from fortress_env.games import Game
@@ -51,7 +52,7 @@ class _Layer(nn.Module):
     def forward(self, tokens: Tensor, along_links: Sums, by_board: Sums) -> Tensor:
         spoken = functional.layer_norm(tokens, tokens.shape[1:]) if self._design.normed else tokens
         heard = along_links(spoken.view(-1, self._slice)).view(len(tokens), -1)
-        context = by_board.transposed(self.context(by_board(spoken) / _TYPICAL_TOKENS))
+        context = by_board.transposed()(self.context(by_board(spoken) / _TYPICAL_TOKENS))
         hidden = self._design.activation(_add_product(context, heard, self.mix.weight))
         return tokens.addmm(hidden, self.out.weight.T)
 
@@ -97,18 +98,22 @@ class Network(nn.Module):
         else:  # the first design has only the chance of its best move
             assert heads.keeps_win is not None
             chances = heads.keeps_win.amax(dim=1).sigmoid()
-        return heads.logits, chances.maximum(self._tensor(states.won))
+        return heads.logits, chances.maximum(torch.from_numpy(states.won).to(chances))
 
     def heads(self, states: States, masks: Tensor | np.ndarray | None = None) -> Heads:
-        count, actions = len(states), states.game.action_count
         given = states.masks if masks is None else masks.cpu() if isinstance(masks, Tensor) else masks
-        masks = np.asarray(given, np.bool_)
-        if not self.plays(states.game) or masks.size != count * actions:
-            raise FortressError(f"this network takes positions of {self.game.title}, each with its mask")
-        masks = masks.reshape(count, actions)
-        encoding = encode(states, masks, self.design.inputs)
-        move_hidden, board_hidden = self._hidden(encoding)
+        return self.answer(self.read([(states, np.asarray(given, np.bool_))]))[0]
 
+    def read(self, parts: Sequence[tuple[States, np.ndarray]]) -> Reading:
+        for states, masks in parts:
+            if not self.plays(states.game) or masks.size != len(states) * states.game.action_count:
+                raise FortressError(f"this network takes positions of {self.game.title}, each with its mask")
+        parts = [(states, masks.reshape(len(states), states.game.action_count)) for states, masks in parts]
+        return Reading(parts, self.design.inputs, self.embed.weight)
+
+    def answer(self, reading: Reading) -> list[Heads]:
+        """For each of its parts."""
+        move_hidden, board_hidden = self._hidden(reading)
         precise = self.embed.weight
         with torch.autocast(precise.device.type, enabled=False):
             preferences, keeps_win = self.move_head(move_hidden.to(precise.dtype)).unbind(1)
@@ -120,32 +125,34 @@ class Network(nn.Module):
         scores = torch.stack(
             [preferences + caution * functional.logsigmoid(keeps_win), preferences, keeps_win]
         )
-        tables = scores.new_full((len(scores), count, actions), MASKED)
-        tables[:, self._tensor(encoding.move_board), self._tensor(encoding.move_action)] = scores
-        tables[:2, :, -1] = torch.where(self._tensor(masks[:, -1].copy()), concede, MASKED)
-        return Heads(tables[0], values, tables[1], tables[2], winnable)
+        counts = [count for count, _ in reading.shapes]
+        sizes = [count * actions for count, actions in reading.shapes]
+        cells = scores.new_full((len(scores), sum(sizes)), MASKED)
+        cells[:, reading.move_cells] = scores
+        if len(reading.conceding):
+            cells[:2, reading.concede_cells] = concede[reading.conceding]
+        chances = [None] * len(counts) if winnable is None else winnable.split(counts)
+        parts = zip(reading.shapes, cells.split(sizes, 1), values.split(counts), chances, strict=True)
+        answers = []
+        for shape, own_cells, own_values, own_chances in parts:
+            logits, *tables = own_cells.unflatten(1, shape).unbind()
+            answers.append(Heads(logits, own_values, tables[0], tables[1], own_chances))
+        return answers
 
-    def _hidden(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
+    def _hidden(self, reading: Reading) -> tuple[Tensor, Tensor]:
         """The last hidden layer of each move and of each position."""
-        count, device = len(encoding.features), self.embed.weight.device
-        along_links = Sums(encoding.links, count * self.design.inputs.slices, device)
-        by_board, by_move = Sums(encoding.boards, count, device), Sums(encoding.move_links, count, device)
-        tokens = self.embed(self._tensor(encoding.features))
+        tokens = self.embed(reading.features)
         for layer in self.layers:
-            tokens = layer(tokens, along_links, by_board)
+            tokens = layer(tokens, reading.along_links, reading.by_board)
         tokens = functional.layer_norm(tokens, tokens.shape[1:]).to(tokens.dtype)
-        boards = by_board(tokens) / _TYPICAL_TOKENS
+        boards = reading.by_board(tokens) / _TYPICAL_TOKENS
         moves = [
-            by_move(tokens).view(len(encoding.move_features), -1),
-            Sums(encoding.move_boards, len(boards), device)(boards),
-            self._tensor(encoding.move_features).to(tokens.dtype),
+            reading.by_move(tokens).view(len(reading.move_features), -1),
+            reading.board_of_move(boards),
+            reading.move_features.to(tokens.dtype),
         ]
-        move_hidden = self.move_hidden(torch.cat(moves, 1))[: len(encoding.move_board)]
+        move_hidden = self.move_hidden(torch.cat(moves, 1))[: len(reading.move_cells)]
         return self.design.activation(move_hidden), self.design.activation(self.board_hidden(boards))
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        weight = self.embed.weight
-        return torch.from_numpy(array).to(weight.device, weight.dtype if array.dtype.kind == "f" else None)
 
     def fast_arithmetic(self) -> AbstractContextManager[Any]:
         """bfloat16 where the hardware has it, and torch has not been told to hold back."""

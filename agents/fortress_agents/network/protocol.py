@@ -102,10 +102,8 @@ def _checked(output: Any, count: int, actions: int) -> tuple[Tensor, Tensor]:
             f"forward must return logits of shape {(count, actions)}, one for each position and action, "
             f"not {tuple(logits.shape)}"
         )
-    if values.shape not in ((count,), (count, 1)) and (count, values.ndim) != (
-        1,
-        0,
-    ):  # as `squeeze` leaves it
+    was_squeezed = count == 1 and values.ndim == 0
+    if values.shape not in ((count,), (count, 1)) and not was_squeezed:
         raise FortressError(
             f"forward must return values of shape {(count,)}, one for each position, "
             f"not {tuple(values.shape)}"

@@ -1,6 +1,5 @@
 """Sums over bags of rows: how tokens hear each other, forwards and backwards, in one library call each."""
 
-import functools
 from typing import Any
 
 import torch
@@ -15,6 +14,7 @@ class Sums:
     def __init__(self, bags: Bags, sources: int, device: torch.device) -> None:
         self._bags, self._sources, self._device = bags, sources, device
         self._rows, self._offsets = (torch.from_numpy(array).to(device) for array in bags)
+        self._transposed: Sums | None = None
 
     def __call__(self, table: Tensor) -> Tensor:
         if table.requires_grad and torch.is_grad_enabled():
@@ -22,9 +22,11 @@ class Sums:
         # The same as the functional form, without its checks in Python, which cost more than a small batch.
         return torch.embedding_bag(table, self._rows, self._offsets, include_last_offset=True)[0]
 
-    @functools.cached_property
     def transposed(self) -> "Sums":
-        return Sums(self._bags.transposed(self._sources), len(self._offsets) - 1, self._device)
+        if self._transposed is None:  # Python 3.11's `cached_property` would make threads queue
+            bags = self._bags.transposed(self._sources)
+            self._transposed = Sums(bags, len(self._offsets) - 1, self._device)
+        return self._transposed
 
 
 class _Differentiable(torch.autograd.Function):
@@ -37,4 +39,4 @@ class _Differentiable(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.sums.transposed(gradient.contiguous()), None
+        return context.sums.transposed()(gradient.contiguous()), None

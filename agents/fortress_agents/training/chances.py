@@ -1,10 +1,17 @@
 """Teaches the value: the chance that a position can still be won."""
 
+import functools
+import threading
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch.nn import functional
 
-from fortress_agents.training.run import Losses, Run
+from fortress_agents.network import protocol
+from fortress_agents.network.model import Heads, Network
+from fortress_agents.training.exercises import Exercise, Losses
+from fortress_agents.training.run import Run
 from fortress_agents.training.tables import BRIEF, Dealer, any_deals
 from fortress_env.games import Game
 from fortress_env.solver import solve_many
@@ -12,39 +19,37 @@ from fortress_env.states import States
 
 _OPENINGS = 0.3  # the share of new deals, winnable or not
 _STRAYING = 0.6  # the chance of each further random move, which is how lost positions arise
-_SEEDS = 16
+_LEAST_SEEDS = 16
 
 
 class ChanceTeacher:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._dealers: dict[Game, Dealer] = {}
+        self._dealing = threading.Lock()
+        # The first design has no head for it.
+        has_head = not isinstance(run.network, Network) or run.network.chance_head is not None
+        self._count = run.config.judged if has_head and protocol.values_are_chances(run.network) else 0
 
-    def losses(self, played: States) -> list[Losses]:
+    def exercises(self, played: States) -> Iterator[Exercise]:
         """From the solver's verdicts on some positions near these, and on some openings."""
-        run = self._run
-        if not run.teaches_chances:
-            return []
-        states = self._stray(self._sample(played, run.config.judged))
-        verdicts = solve_many(states, budget=BRIEF)
-        if verdicts.unknown.all():
-            return []
-        output = run.heads(states[~verdicts.unknown])
-        truth = torch.from_numpy(verdicts.winnable[~verdicts.unknown]).to(output.values)
-        if output.winnable is None:
-            return [{"chance": functional.mse_loss(output.values, truth)}]
-        return [{"chance": functional.binary_cross_entropy_with_logits(output.winnable, truth)}]
+        if self._count:
+            states = self._stray(self._sample(played))
+            verdicts = solve_many(states, budget=BRIEF)
+            if (known := ~verdicts.unknown).any():
+                grade = functools.partial(_losses, verdicts.winnable[known])
+                yield Exercise(states[known], states.masks[known], grade)
 
-    def _sample(self, played: States, count: int) -> States:
-        if played.game not in self._dealers:
-            options = {"max_episode_steps": played.step_limit, **vars(played.options)}
-            self._dealers[played.game] = Dealer(
-                played.game, any_deals(self._run.take_seeds(_SEEDS)), None, **options
-            )
-        openings = self._dealers[played.game].deal(self._run.random.binomial(count, _OPENINGS))
-        return States.concatenate(
-            [openings, played[self._run.random.integers(len(played), size=count - len(openings))]]
-        )
+    def _sample(self, played: States) -> States:
+        run, count = self._run, self._count
+        with self._dealing:
+            if played.game not in self._dealers:
+                options = {"max_episode_steps": played.step_limit, **vars(played.options)}
+                deals = any_deals(run.take_seeds(max(count, _LEAST_SEEDS)))
+                self._dealers[played.game] = Dealer(played.game, deals, None, **options)
+            openings = self._dealers[played.game].deal(run.random.binomial(count, _OPENINGS))
+        nearby = played[run.random.integers(len(played), size=count - len(openings))]
+        return States.concatenate([openings, nearby])
 
     def _stray(self, states: States) -> States:
         random = self._run.random
@@ -53,3 +58,10 @@ class ChanceTeacher:
             masks = (walkers := states[rows]).masks
             states[rows] = walkers.step((masks * (1 + random.random(masks.shape))).argmax(axis=1))[0]
         return states
+
+
+def _losses(winnable: np.ndarray, output: Heads) -> Losses:
+    truth = torch.from_numpy(winnable).to(output.values)
+    if output.winnable is None:
+        return {"chance": functional.mse_loss(output.values, truth)}
+    return {"chance": functional.binary_cross_entropy_with_logits(output.winnable, truth)}

@@ -77,6 +77,8 @@ class RunConfig:
     steps: Annotated[int, Field(ge=1, le=2**50)] | None = None  # choices made in training games
     device: str = "cpu"
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # the network is too small to gain much from more
+    # Threads that play and label beside the learner. With any, a run never repeats bit for bit.
+    workers: Annotated[int, Field(ge=0, le=1024)] = 0
     init: Annotated[str, Field(min_length=1)] | None = None  # a run's folder to start from, or "policy"
     transfer: bool = False  # `init` may be of another game
     # These three are ignored with `init`. A layer norm leaves nothing of fewer than three numbers.
@@ -92,4 +94,7 @@ class RunConfig:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "game", get_game(self.game).name)  # one text for each game
-        read_games(self.games or self.game)
+        self.games_played()
+
+    def games_played(self) -> tuple[Game, ...]:
+        return read_games(self.games or self.game)

@@ -26,7 +26,7 @@ def checked_norm(name: str, tensors: Iterable[Tensor]) -> Tensor:
     return norm
 
 
-def check_logits(logits: Tensor) -> None:
+def check_logits(*tables: Tensor) -> None:
     """Finite weights can still overflow."""
-    if not (logits < _LARGEST_LOGIT).all():
+    if not torch.stack([(logits < _LARGEST_LOGIT).all() for logits in tables]).all():
         raise DivergedError("the network's logits overflow")

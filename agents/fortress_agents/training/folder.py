@@ -14,7 +14,7 @@ from fortress_agents.training.history import Record, check_history
 from fortress_env.errors import FortressError
 from fortress_env.files import check_writable
 
-_MAY_CHANGE_ON_RESUME = ("minutes", "steps", "device", "threads", "checkpoint_seconds")
+_MAY_CHANGE_ON_RESUME = ("minutes", "steps", "device", "threads", "workers", "checkpoint_seconds")
 
 
 @contextmanager

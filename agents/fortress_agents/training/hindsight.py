@@ -3,34 +3,35 @@
 Reward spreads the blame for a loss over many choices. A bisection puts it on one, for a few brief searches.
 """
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
 
+from fortress_agents.network.model import Heads
+from fortress_agents.training.exercises import Exercise, Losses
 from fortress_agents.training.imitation import lesson_settings
 from fortress_agents.training.lessons import Lessons, make_lessons, row_losses
 from fortress_agents.training.rollouts import Rollout
-from fortress_agents.training.run import Losses, Run
+from fortress_env.games import Game
 from fortress_env.solver import probe
 from fortress_env.states import States
 
 _POSITIONS = 1000
 
 
-class Hindsight:
-    def __init__(self, rollouts: list[Rollout]) -> None:
-        self._lessons = [(rollout.states.game, lessons_from(rollout)) for rollout in rollouts]
+def exercises_from(tables: list[tuple[Game, Lessons]]) -> Iterator[Exercise]:
+    """Imitation's, but for the very logits that PPO trains."""
+    count = sum(len(lessons.cost) for _, lessons in tables)
 
-    def losses(self, run: Run, rows: slice) -> Iterator[Losses]:
-        """Imitation's, on these rows of each table's lessons, and for the very logits that PPO trains."""
-        share = [(game, lessons.take(rows)) for game, lessons in self._lessons]
-        count = sum(len(lessons.cost) for _, lessons in share)
-        for game, lessons in share:
-            if len(lessons.cost):
-                output = run.heads(States.of(lessons.observations, game), lessons.masks)
-                played = output._replace(preferences=output.logits, keeps_win=None)
-                each = row_losses(played, lessons, lesson_settings(game).temperature)
-                yield {name: loss.sum() / count for name, loss in each.items()}
+    def grade(lessons: Lessons, temperature: float, output: Heads) -> Losses:
+        played = output._replace(preferences=output.logits, keeps_win=None)
+        return {name: loss.sum() / count for name, loss in row_losses(played, lessons, temperature).items()}
+
+    for game, lessons in tables:
+        if len(lessons.cost):
+            own_grade = functools.partial(grade, lessons, lesson_settings(game).temperature)
+            yield Exercise(States.of(lessons.observations, game), lessons.masks, own_grade)
 
 
 def lessons_from(rollout: Rollout) -> Lessons:

@@ -4,9 +4,9 @@ import dataclasses
 import functools
 import itertools
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from pydantic import Field
 from torch import nn
 
 from fortress_agents.builtin.choosing import REVISIT_COST, earlier_visits
+from fortress_agents.network.model import Heads
 from fortress_agents.training.chances import ChanceTeacher
 from fortress_agents.training.config import (
     MOST_AT_ONCE,
@@ -25,8 +26,9 @@ from fortress_agents.training.config import (
     Share,
     checked_config,
 )
+from fortress_agents.training.exercises import Exercise, Losses, Pass
 from fortress_agents.training.lessons import LabelConfig, Lessons, make_lessons, row_losses
-from fortress_agents.training.run import Curriculum, Losses, Run
+from fortress_agents.training.run import Curriculum, Run
 from fortress_agents.training.starting import open_run
 from fortress_agents.training.tables import Table
 from fortress_agents.training.thinning import thin
@@ -112,10 +114,12 @@ def train(
     with open_run("imitation", config, folder, resume, overwrite, network, curriculum) as run:
         seating, teacher = run.seating(config.tables), ChanceTeacher(run)
         courses = {game: _Course(run, _suited(config, game), teacher) for game in seating}
-        tables = itertools.cycle(run.table(game, courses[game].config.games_per_update) for game in seating)
+        turns = run.workers.in_turn([courses[game].turns(game) for game in seating])
         while run.goes_on():
-            table = next(tables)
-            courses[table.game].teach(table)
+            passes, weights, masks = next(turns)
+            if passes is not None:
+                run.update(passes, weights)
+            run.played(len(masks), had_a_choice=(masks.sum(axis=1) > 1).any())
     return run
 
 
@@ -126,6 +130,12 @@ def _suited(config: ImitationConfig, game: Game) -> ImitationConfig:
     return dataclasses.replace(config, **changes)
 
 
+class _Turn(NamedTuple):
+    passes: Iterable[Pass] | None  # None if no position was worth learning from
+    weights: dict[str, float]
+    masks: np.ndarray  # of the table's games
+
+
 class _Course:
     """The lessons of one game."""
 
@@ -133,22 +143,24 @@ class _Course:
         self._run, self.config, self._teacher = run, config, teacher
         self._memory: deque[Lessons] = deque(maxlen=_UPDATES_REMEMBERED)
 
-    def teach(self, table: Table) -> None:
-        """One update, and one choice in each of the table's games."""
-        run, config, states = self._run, self.config, table.states
-        fresh = make_lessons(states, config)
-        logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked
-        if len(rows := self._worth_learning(fresh)):
-            lessons = self._with_replay(fresh.take(rows))
-            learners = np.empty(lessons.cost.shape, np.float32)
-            losses = itertools.chain(
-                self._losses(table.game, lessons, learners), self._teacher.losses(states)
-            )
-            weights = {"direction": config.direction_weight, "verdict": config.verdict_weight}
-            run.update(losses, weights | {"losing": 1, "chance": config.chance_weight})
+    def turns(self, game: Game) -> Iterator[_Turn]:
+        """At a new table. Each game makes its choice once the update has shown what the learner wants."""
+        run, config = self._run, self.config
+        table = run.table(game, config.games_per_update)
+        weights = {"direction": config.direction_weight, "verdict": config.verdict_weight}
+        weights |= {"losing": 1, "chance": config.chance_weight}
+        while True:
+            fresh = make_lessons(states := table.states, config)
+            logits = -fresh.cost / config.temperature  # the solver plays where the learner is not asked
+            passes, learners = None, logits
+            if len(rows := self._worth_learning(fresh)):
+                lessons = self._with_replay(fresh.take(rows))
+                learners = np.empty(lessons.cost.shape, np.float32)
+                own = self._exercises(game, lessons, learners)
+                passes = run.prepare(itertools.chain(own, self._teacher.exercises(states)))
+            yield _Turn(passes, weights, states.masks)
             logits[rows] = learners[: len(rows)]
-        self._play_on(table, fresh, logits - REVISIT_COST * earlier_visits(states))
-        run.played(len(states), had_a_choice=(states.masks.sum(axis=1) > 1).any())
+            self._play_on(table, fresh, logits - REVISIT_COST * earlier_visits(states))
 
     def _worth_learning(self, fresh: Lessons) -> np.ndarray:
         """Nearly all blunders are choices that take long to refute, and a label costs less than an update."""
@@ -167,21 +179,23 @@ class _Course:
             wanted -= len(parts[-1].cost)
         return Lessons(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _losses(self, game: Game, lessons: Lessons, learners: np.ndarray) -> Iterator[Losses]:
-        """Piece by piece. Fills `learners` with the network's logits."""
+    def _exercises(self, game: Game, lessons: Lessons, learners: np.ndarray) -> Iterator[Exercise]:
+        """Piece by piece. Their grading fills `learners` with the network's logits."""
         run, states = self._run, States.of(lessons.observations, game)
         rows, weights = np.arange(len(states)), np.ones(len(states), np.float32)
         if self.config.learned_share < 1:
             learners[:] = run.judge(states, lessons.masks)[0]
             losing = torch.from_numpy(learners).softmax(dim=1).numpy() * np.isinf(lessons.cost)
             rows, weights = thin(losing.sum(axis=1) ** 0.5, self.config.learned_share, run.random)
-        for piece in run.pieces(len(rows)):
-            own = rows[piece]
-            output = run.heads(states[own], lessons.masks[own])
-            learners[own] = output.logits.detach().cpu().numpy()
+
+        def grade(piece: slice, output: Heads) -> Losses:
+            learners[rows[piece]] = output.logits.detach().cpu().numpy()
             shares = torch.from_numpy(weights[piece] / len(rows)).to(output.logits.device)
-            each = row_losses(output, lessons.take(own), self.config.temperature)
-            yield {name: (loss * shares).sum() for name, loss in each.items()}
+            each = row_losses(output, lessons.take(rows[piece]), self.config.temperature)
+            return {name: (loss * shares).sum() for name, loss in each.items()}
+
+        for piece in run.pieces(len(rows)):
+            yield Exercise(states[rows[piece]], lessons.masks[rows[piece]], functools.partial(grade, piece))
 
     def _play_on(self, table: Table, fresh: Lessons, logits: np.ndarray) -> None:
         """Sample the learner's choice among the winning ones, so that its games stay worth learning from."""

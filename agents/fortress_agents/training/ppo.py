@@ -1,5 +1,6 @@
 """Proximal policy optimization in the assisted game. By default the solver only picks winnable deals."""
 
+import functools
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,8 @@ import torch
 from pydantic import Field
 from torch import nn
 
+from fortress_agents.network.model import Heads
+from fortress_agents.training import hindsight
 from fortress_agents.training.chances import ChanceTeacher
 from fortress_agents.training.config import (
     MOST_AT_ONCE,
@@ -20,16 +23,19 @@ from fortress_agents.training.config import (
     Share,
     checked_config,
 )
-from fortress_agents.training.hindsight import Hindsight
+from fortress_agents.training.exercises import Exercise, Losses
+from fortress_agents.training.lessons import Lessons
 from fortress_agents.training.rollouts import Rollout, roll_out
-from fortress_agents.training.run import Curriculum, Losses, Run
+from fortress_agents.training.run import Curriculum, Run
 from fortress_agents.training.starting import open_run
 from fortress_agents.training.thinning import thin
 from fortress_env.errors import FortressError
+from fortress_env.games import Game
 
 _DIRECTION = 0.25  # in hindsight, the weight of preferring easy wins, beside 1 for not losing
 # Some rows of a rollout, with their weights.
 _Piece = tuple[Rollout, np.ndarray, np.ndarray]
+_Played = tuple[Rollout, Lessons | None]
 
 
 @checked_config
@@ -41,14 +47,14 @@ class PpoConfig(RunConfig):
     epochs: Count = 1  # new games cost less than a second pass over old ones
     learned_share: Annotated[Share, Field(gt=0)] = 0.4  # of the choices, drawn by the size of their advantage
     skip_settled: Share = 0.1  # the chance of a new deal at each choice whose value says won or lost
+    retried: Share = 0.0  # the chance that a lost game's deal is played again
     gamma: Share = 0.995
     gae_lambda: Share = 0.9
     clip_range: Annotated[Positive, Field(le=1e9)] = 0.2
     entropy_weight: NonNegative = 0.02
     value_weight: NonNegative = 2.0
-    hindsight_weight: NonNegative = (
-        0.0  # of the solver's labels where games were thrown away; 0 asks for none
-    )
+    # Of the solver's labels where games were thrown away; 0 asks for none.
+    hindsight_weight: NonNegative = 0.0
     reward: Literal["cards", "win"] = "cards"
     winnable_only: bool = True
 
@@ -71,35 +77,51 @@ def train(
     curriculum: Curriculum | None = None,
 ) -> Run:
     with open_run("ppo", config, folder, resume, overwrite, network, curriculum) as run:
-        tables = itertools.cycle(
-            run.table(game, config.envs, winnable_only=config.winnable_only, reward=config.reward)
-            for game in run.seating(config.tables)
-        )
-        teacher, settings = ChanceTeacher(run), (config.gamma, config.gae_lambda, config.skip_settled)
+        tables = run.workers.in_turn([_play(run, config, game) for game in run.seating(config.tables)])
+        teacher = ChanceTeacher(run)
         while run.goes_on():
-            playing = itertools.islice(tables, config.tables)
-            rollouts = [roll_out(run, table, config.rollout, *settings) for table in playing]
-            if rollouts := [rollout for rollout in rollouts if len(rollout.states)]:
-                _learn(run, config, rollouts, teacher)
-            run.played(config.envs * config.rollout * config.tables, had_a_choice=bool(rollouts))
+            played = [each for each in itertools.islice(tables, config.tables) if len(each[0].states)]
+            if played:
+                _learn(run, config, played, teacher)
+            run.played(config.envs * config.rollout * config.tables, had_a_choice=bool(played))
     return run
 
 
-def _learn(run: Run, config: PpoConfig, rollouts: list[Rollout], teacher: ChanceTeacher) -> None:
+def _play(run: Run, config: PpoConfig, game: Game) -> Iterator[_Played]:
+    table = run.table(game, config.envs, winnable_only=config.winnable_only, reward=config.reward)
+    settings = config.gamma, config.gae_lambda, config.skip_settled, config.retried
+    while True:
+        rollout = roll_out(run, table, config.rollout, *settings)
+        looks_back = config.hindsight_weight and len(rollout.states)
+        yield rollout, hindsight.lessons_from(rollout) if looks_back else None
+
+
+def _learn(run: Run, config: PpoConfig, played: list[_Played], teacher: ChanceTeacher) -> None:
+    rollouts = [rollout for rollout, _ in played]
+    labelled = [(rollout.states.game, lessons) for rollout, lessons in played if lessons is not None]
     advantages = np.concatenate([rollout.advantages for rollout in rollouts])
     scale = float(np.sqrt(np.mean(advantages**2))) + 1e-8
     weights = {"policy": 1 / scale, "value": config.value_weight, "entropy": -config.entropy_weight}
     weights |= {"losing": config.hindsight_weight, "direction": _DIRECTION * config.hindsight_weight}
     weights["chance"] = config.chance_weight
     run.note(mean_return=float(np.concatenate([rollout.returns for rollout in rollouts]).mean()))
-    hindsight = Hindsight(rollouts if config.hindsight_weight else [])
+
+    def exercises(batch: list[_Piece], share: slice) -> Iterator[Exercise]:
+        count = sum(len(rows) for _, rows, _ in batch)
+        for rollout, rows, shares in batch:
+            states, grade = (
+                rollout.states[rows],
+                functools.partial(_losses, config, rollout, rows, shares / count),
+            )
+            yield Exercise(states, states.masks, grade)
+        yield from hindsight.exercises_from([(game, lessons.take(share)) for game, lessons in labelled])
+        yield from teacher.exercises(batch[0][0].states)
+
     for _ in range(config.epochs):
         batches = list(_batches(run, config, rollouts, advantages))
-        for index, batch in enumerate(batches):
-            count = sum(len(rows) for _, rows, _ in batch)
-            losses = (_losses(run, config, rollout, rows, shares / count) for rollout, rows, shares in batch)
-            labelled = hindsight.losses(run, slice(index, None, len(batches)))
-            run.update(itertools.chain(losses, labelled, teacher.losses(batch[0][0].states)), weights)
+        updates = (exercises(batch, slice(index, None, len(batches))) for index, batch in enumerate(batches))
+        for passes in run.workers.each(run.prepare, updates):
+            run.update(passes, weights)
 
 
 def _batches(
@@ -107,7 +129,7 @@ def _batches(
 ) -> Iterator[list[_Piece]]:
     """Each is made of pieces from any of the tables, small enough to be passed through the network whole."""
     rows, weights = thin(np.abs(advantages), config.learned_share, run.random)
-    piece, first, pieces = min(run.positions_at_once, config.batch_size), 0, []
+    piece, first, pieces = min(run.positions_at_once, -(-config.batch_size // len(rollouts))), 0, []
     for rollout in rollouts:
         own = run.random.permutation(np.flatnonzero((rows >= first) & (rows < first + len(rollout.states))))
         if len(own):
@@ -120,8 +142,9 @@ def _batches(
             yield [pieces[index] for index in chosen]
 
 
-def _losses(run: Run, config: PpoConfig, rollout: Rollout, rows: np.ndarray, weights: np.ndarray) -> Losses:
-    output = run.heads(rollout.states[rows])
+def _losses(
+    config: PpoConfig, rollout: Rollout, rows: np.ndarray, weights: np.ndarray, output: Heads
+) -> Losses:
     penalties, actions, earlier, returns, advantages, shares = (
         torch.from_numpy(array).to(output.logits.device)
         for array in (*(column[rows] for column in rollout[1:-1]), weights)

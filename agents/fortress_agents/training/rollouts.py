@@ -28,7 +28,7 @@ class Rollout(NamedTuple):
 
 
 def roll_out(
-    run: Run, table: Table, length: int, gamma: float, lambda_: float, skip_settled: float
+    run: Run, table: Table, length: int, gamma: float, lambda_: float, skip_settled: float, retried: float
 ) -> Rollout:
     """Plays `length` steps in every game. Forced moves need no network: value passes through them."""
     size = len(table.states)
@@ -43,14 +43,15 @@ def roll_out(
         penalties = (REVISIT_COST * earlier_visits(states)).astype(np.float32)
         actions[chose[step]], log_chances = _sample(logits - penalties, run.random)
         seen.append((states, penalties, actions[chose[step]], log_chances))
-        settled = np.zeros(size, np.bool_)
-        settled[chose[step]] = _is_settled(states, values[step, chose[step]])
+        hopeless, safe = np.zeros((2, size), np.bool_)
+        hopeless[chose[step]], safe[chose[step]] = _settled(states, values[step, chose[step]])
         # A game that is cut short still gives the step before it a value to go by.
-        cut[step] = settled & (run.random.random(size) < skip_settled)
+        cut[step] = (hopeless | safe) & (run.random.random(size) < skip_settled)
         after, rewards[step] = table.states.step(actions)
         ended[step] = after.ended
         cut[step] &= ~ended[step]
-        table.go_on(after, cut[step])
+        lost = np.where(ended[step], ~after.won, hopeless)
+        table.go_on(after, cut[step], lost & (run.random.random(size) < retried))
     values[length] = run.judge(table.states)[1]
 
     advantages, later = np.zeros((length, size)), np.zeros(size)
@@ -74,7 +75,7 @@ def _sample(logits: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray
     return actions, (logits[np.arange(len(logits)), actions] - np.log(totals[:, -1])).astype(np.float32)
 
 
-def _is_settled(states: States, values: np.ndarray) -> np.ndarray:
+def _settled(states: States, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     left = 1 - states.cards / CARD_COUNT if states.options.reward == "cards" else 1
     shares = values / np.maximum(left, 1 / CARD_COUNT)
-    return (shares < _HOPELESS * shares.sum() / max(len(shares), 1)) | (shares > _SAFE)
+    return shares < _HOPELESS * shares.sum() / max(len(shares), 1), shares > _SAFE

@@ -2,31 +2,34 @@
 
 import itertools
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numba.core import event
-from torch import Tensor, nn
+from torch import nn
 
 from fortress_agents.builtin.policy_agent import PolicyAgent
 from fortress_agents.episodes import play
 from fortress_agents.network import checkpoints, protocol
-from fortress_agents.network.model import Heads, Network
+from fortress_agents.network.model import Network
 from fortress_agents.training import divergence
 from fortress_agents.training.clock import TrainingClock
 from fortress_agents.training.config import DEFAULT_MINUTES, RunConfig
 from fortress_agents.training.event_log import EventLog
+from fortress_agents.training.exercises import Exercise, Pass, in_passes
 from fortress_agents.training.folder import set_run_aside
 from fortress_agents.training.history import Record
 from fortress_agents.training.interrupts import Interrupts
 from fortress_agents.training.optimizer import MixedOptimizer
 from fortress_agents.training.seeds import first_stream_seed, validation_deals
-from fortress_agents.training.spread import read_games
 from fortress_agents.training.tables import Table
+from fortress_agents.training.workers import Workers
+from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.deals import deal_compacts
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
@@ -34,7 +37,6 @@ from fortress_env.states import States
 
 # From some fresh training deals and the share of the budget spent, the deals or positions to play.
 Curriculum = Callable[[list[int], float], Any]
-Losses = Mapping[str, Tensor]
 _WARM_UP = 0.01  # of the budget
 _MOST_FORCED_STEPS = 20_000
 
@@ -56,16 +58,16 @@ class Run:
         self.config, self.folder, self.game = config, folder, get_game(config.game)
         self.network, self.record = network, record
         self.positions_at_once = protocol.positions_at_once(network)
-        self.teaches_chances = protocol.values_are_chances(network) and config.judged > 0
-        if isinstance(network, Network) and network.chance_head is None:
-            self.teaches_chances = False
+        self.workers = Workers(config.workers, protocol.a_weight(network).device)
+        # Ours has no modes to switch, so threads can use it at once.
+        self._network_lock = nullcontext() if protocol.is_ours(network) else threading.RLock()
         self.optimizer = MixedOptimizer(
             network.parameters(), config.learning_rate, config.weight_decay, interrupts
         )
         self.steps: int = record["steps"]
         self.stream_seed = first_stream_seed(config.seed, self.steps)
         self.random = np.random.default_rng(self.stream_seed)
-        self._seeds_taken = 0
+        self._seeds_taken, self._seeds_lock = 0, threading.Lock()
         self._forced_steps: int | None = 0  # None once there has been a choice
         self._interrupts = interrupts
         self._replaces = replaces  # the folder still holds an earlier run
@@ -87,7 +89,8 @@ class Run:
                 deals = validation_deals(self.game, self.config.validation_deals)
                 self._validation = deal_compacts(deals, self.game)
                 print(f"training; validating on {len(deals)} winnable deals", file=sys.stderr)
-                yield
+                with self.workers:
+                    yield
                 if not self.optimizer.has_stepped:
                     raise FortressError(f"{self.steps:,} steps gave nothing to learn from. {self._kept()}")
                 self._checkpoint(finished=True)
@@ -115,7 +118,8 @@ class Run:
             return False
         due = self._clock.seconds - self._saved_seconds >= self.config.checkpoint_seconds
         if due and self.steps > self._saved_steps and self.optimizer.has_stepped:
-            self._checkpoint()
+            with self._network_lock:
+                self._checkpoint()
         return True
 
     @property
@@ -135,8 +139,9 @@ class Run:
 
     def seating(self, tables: int) -> list[Game]:
         """The game of each of at least this many tables."""
-        games = read_games(self.config.games or self.config.game)
-        return [games[index % len(games)] for index in self.random.permutation(max(tables, len(games)))]
+        games = self.config.games_played()
+        count = max(tables, len(games), self.workers.count)
+        return [games[index % len(games)] for index in self.random.permutation(count)]
 
     def table(self, game: Game, size: int, **options: Any) -> Table:
         curriculum = self._curriculum
@@ -145,7 +150,8 @@ class Run:
 
     def take_seeds(self, count: int) -> range:
         """Of streams that nothing else draws from."""
-        first, self._seeds_taken = self.stream_seed + self._seeds_taken, self._seeds_taken + count
+        with self._seeds_lock:
+            first, self._seeds_taken = self.stream_seed + self._seeds_taken, self._seeds_taken + count
         return range(first, first + count)
 
     def played(self, steps: int, had_a_choice: bool) -> None:
@@ -160,18 +166,16 @@ class Run:
                 f"none of {self._forced_steps:,} positions offered a choice"
             )
 
-    def heads(self, states: States, masks: np.ndarray | None = None) -> Heads:
-        output = protocol.heads(self.network, states, states.masks if masks is None else masks)
-        divergence.check_logits(output.logits)
-        return output
-
     @torch.no_grad()
     def judge(self, states: States, masks: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The logits and the reward to come, with nothing to be learned from them."""
         logits, values = np.empty((len(states), states.game.action_count), np.float32), np.empty(len(states))
-        with protocol.in_mode(self.network, training=False):
+        masks = states.masks if masks is None else masks
+        with self._network_lock, protocol.in_mode(self.network, training=False):
             for rows in self.pieces(len(states)):
-                output = self.heads(states[rows], None if masks is None else masks[rows])
+                raise_if_cancelled()
+                output = protocol.heads(self.network, states[rows], masks[rows])
+                divergence.check_logits(output.logits)
                 logits[rows], values[rows] = output.logits.cpu().numpy(), output.values.cpu().numpy()
         return logits, values
 
@@ -180,17 +184,26 @@ class Run:
         edges = np.linspace(0, count, -(-count // self.positions_at_once) + 1).astype(int).tolist()
         return list(itertools.starmap(slice, itertools.pairwise(edges)))
 
-    def update(self, pieces: Iterable[Losses], weights: Mapping[str, float]) -> None:
-        """One step down the weighted sum of all the pieces' losses. Those with no weight are only noted."""
-        self.optimizer.zero_grad()
-        totals: dict[str, float] = {}
-        for losses in pieces:
-            torch.stack([weights.get(name, 0) * loss for name, loss in losses.items()]).sum().backward()
-            totals |= {name: totals.get(name, 0) + loss.item() for name, loss in losses.items()}
-        self.note(**totals)
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.learning_rate
-        self.optimizer.step()
+    def prepare(self, exercises: Iterable[Exercise]) -> Iterable[Pass]:
+        """A worker encodes them all now. A lone thread waits until each is due, while it is in the cache."""
+        passes = in_passes(self.network, exercises)
+        return list(passes) if self.workers.count else passes
+
+    def update(self, passes: Iterable[Pass], weights: Mapping[str, float]) -> None:
+        """One step down the weighted sum of all the losses. Those with no weight are only noted."""
+        with self._network_lock:
+            self.optimizer.zero_grad()
+            totals: dict[str, float] = {}
+            for each in passes:
+                named = [pair for losses in each.losses(self.network) for pair in losses.items()]
+                stacked = torch.stack([loss for _, loss in named])
+                stacked.backward(stacked.new_tensor([weights.get(name, 0) for name, _ in named]))
+                for (name, _), value in zip(named, stacked.tolist(), strict=True):
+                    totals[name] = totals.get(name, 0) + value
+            self.note(**totals)
+            for group in self.optimizer.param_groups:
+                group["lr"] = self.learning_rate
+            self.optimizer.step()
 
     def note(self, **losses: float) -> None:
         for name, value in losses.items():

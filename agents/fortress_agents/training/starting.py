@@ -20,7 +20,6 @@ from fortress_agents.training.history import Record
 from fortress_agents.training.interrupts import Interrupts
 from fortress_agents.training.run import Curriculum, Run
 from fortress_agents.training.seeds import validation_deals
-from fortress_agents.training.spread import read_games
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.solver import check_often_winnable
@@ -46,15 +45,14 @@ def open_run(
         raise FortressError("pass --resume or --overwrite, not both")
     if curriculum is not None and (config.games or not callable(curriculum)):
         raise FortressError("a curriculum is a function of (deals, progress), for a run on one game")
-    for game in {get_game(config.game), *read_games(config.games or config.game)}:
+    for game in {get_game(config.game), *config.games_played()}:
         check_often_winnable(game)  # validation needs such deals, whatever the trainer plays
     with process_state.borrowed(device, config.threads), Interrupts() as interrupts:
         process_state.seed_torch(config.seed % 2**63, device)
         if given is not None:
             _try_out(protocol.check_network(given), trainer, config)
-        start = (
-            None if resume else _fresh_start(trainer, config, given)
-        )  # a bad `init` leaves no folder behind
+        # Before the folder is made, so that a bad `init` leaves none behind.
+        start = None if resume else _fresh_start(trainer, config, given)
         with sole_writer(folder):
             replaces = not resume and (folder / checkpoints.RECORD_NAME).exists()
             if replaces and not overwrite:
@@ -62,21 +60,11 @@ def open_run(
                     f"{folder} already holds a run: pass --resume or --overwrite, or another --out"
                 )
             network, record = start or _stored_start(trainer, config, folder, given)
-            if record.setdefault("curriculum", curriculum is not None and not resume) != (
-                curriculum is not None
-            ):
-                raise FortressError(
-                    f"{folder} was started with{'' if curriculum is None else 'out'} a curriculum"
-                )
-            run = Run(
-                config,
-                folder,
-                _marked(network, trainer, config).to(device),
-                record,
-                interrupts,
-                replaces,
-                curriculum,
-            )
+            has_curriculum = curriculum is not None
+            if record.setdefault("curriculum", has_curriculum and not resume) != has_curriculum:
+                raise FortressError(f"{folder} was started with{'out' * has_curriculum} a curriculum")
+            network = _marked(network, trainer, config).to(device)
+            run = Run(config, folder, network, record, interrupts, replaces, curriculum)
             if resume:
                 run.optimizer.restore(checkpoints.read_tensors(folder, record, "optimizer"))
             with run.supervised():
@@ -98,7 +86,7 @@ def _try_on(module: nn.Module, game: Game) -> tuple[torch.Tensor, torch.Tensor]:
 
 def _try_out(module: nn.Module, trainer: str, config: RunConfig) -> None:
     """A module's faults should show before any training."""
-    for game in dict.fromkeys([get_game(config.game), *read_games(config.games or config.game)]):
+    for game in dict.fromkeys([get_game(config.game), *config.games_played()]):
         if not (protocol.is_ours(module) and (config.games or config.transfer)):
             protocol.check_plays(module, game)
             if not _try_on(module, game)[0].requires_grad:

@@ -84,9 +84,13 @@ class Table:
         lots = winnable_deals(game, seeds) if winnable_only else any_deals(seeds)
         self._dealer = Dealer(game, lots, starts, **options)
         self.game, self.states = game, self._dealer.deal(len(seeds))
+        self._openings = self.states[np.arange(len(seeds))]
 
-    def go_on(self, states: States, restart: np.ndarray) -> None:
-        """Play on from these, with new deals where `restart` says and for those that have ended."""
+    def go_on(self, states: States, restart: np.ndarray, again: np.ndarray | None = None) -> None:
+        """Play on from these. Those that ended or `restart` get a new deal, or their own where `again`."""
         self.states = states
-        if (over := restart | states.ended).any():
-            self.states[over] = self._dealer.deal(int(over.sum()))
+        over = restart | states.ended
+        if (new := over if again is None else over & ~again).any():
+            self._openings[new] = self._dealer.deal(int(new.sum()))
+        if over.any():
+            self.states[over] = self._openings[over]

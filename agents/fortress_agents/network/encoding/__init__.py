@@ -1,5 +1,6 @@
 """Turns positions into the network's input: tokens, the links between them, and the moves to score."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from fortress_agents.network.encoding.survey import (
 )
 from fortress_env.cards import CARD_COUNT, SUIT_COUNT
 from fortress_env.engine.jit import fixed_types, kernel
-from fortress_env.engine.primitives import lowest_bit
+from fortress_env.engine.primitives import lowest_bit, signed
 from fortress_env.states import States
 
 _PADDING = 64  # oneDNN prepares a routine for each shape of matrix, so keep those few
@@ -46,22 +47,29 @@ class Encoding(NamedTuple):
     move_action: np.ndarray
 
 
-def encode(states: States, masks: np.ndarray, inputs: Inputs) -> Encoding:
-    """The states, and the card moves that `masks` allows."""
-    move_board, move_action = map(np.ascontiguousarray, np.nonzero(masks[:, :-1]))
-    most, moves, wires = _padded(CARD_COUNT * len(states)), _padded(len(move_board)), len(inputs.wiring)
+def encode(parts: Sequence[tuple[States, np.ndarray]], inputs: Inputs) -> Encoding:
+    """Each part's states, and the card moves that its masks allow."""
+    allowed = [np.nonzero(masks[:, :-1]) for _, masks in parts]
+    move_board, move_action = map(np.concatenate, zip(*allowed, strict=True))
+    boards = sum(len(states) for states, _ in parts)
+    most, moves, wires = _padded(CARD_COUNT * boards), _padded(len(move_board)), len(inputs.wiring)
     features = np.zeros((most, inputs.features), np.float32)
     # Of a token's links, only those along its pile can lead to more than four others.
     links = Bags(
         np.empty(most * (SUIT_COUNT * wires + CARD_COUNT), np.int32), np.empty(most * wires + 1, np.int32)
     )
-    firsts = np.zeros(len(states) + 1, np.int32)
+    firsts = np.zeros(boards + 1, np.int32)
     move_features = np.zeros((moves, inputs.move_features), np.float32)
     move_tokens = np.full((moves, MOVE_LINK_COUNT), NO_TOKEN, np.int32)
-    _encode(
-        *(states.config, states.slots, inputs.outlook, inputs.slices, inputs.wiring),
-        *(features, *links, firsts, move_features, move_tokens, move_board, move_action),
-    )
+    board = move = links.offsets[0] = 0
+    for (states, _), (rows, _) in zip(parts, allowed, strict=True):
+        own = slice(move, move + len(rows))
+        _encode(
+            *(states.config, states.slots, inputs.outlook, inputs.slices, inputs.wiring, features, *links),
+            *(firsts[board:], move_features[own], move_tokens[own], move_board[own], move_action[own]),
+        )
+        move_board[own] += board
+        board, move = board + len(states), own.stop
     count = int(firsts[-1])
     entries = links.offsets[count * wires]
     links.offsets[count * wires : _padded(count) * wires + 1] = entries
@@ -99,7 +107,9 @@ def _encode_all(
     move_action: np.ndarray,
 ) -> None:
     rules, survey = config[0].rules, new_survey()
-    first = move = entries = bags = offsets[0] = 0
+    first, move = signed(firsts[0]), 0
+    bags = first * len(wiring)
+    entries = signed(offsets[bags])
     for row in range(len(slots)):
         tableau, described = slots[row], 0
         find_tokens(rules, tableau, survey, first)
