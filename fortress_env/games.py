@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from fortress_env.cards import RANK_COUNT, RANK_LETTERS, is_red, rank, suit
+from fortress_env.cards import CARD_COUNT, RANK_COUNT, RANK_LETTERS, is_red, rank, suit
 from fortress_env.checks import whole_number
 from fortress_env.errors import FortressError
 
@@ -37,6 +37,13 @@ class Building(Enum):
         if not self.has_alike_cards:
             return suit(card) == suit(onto) and (drop == 1 or (drop == -1 and self.goes_both_ways))
         return drop == 1 and (self is Building.ANY_SUIT_DOWN or is_red(card) != is_red(onto))
+
+    @functools.cached_property
+    def kinds(self) -> tuple[int, ...]:
+        """For each card, the first that builds exactly as it does."""
+        deck = range(CARD_COUNT)
+        roles = [[(self.allows(card, other), self.allows(other, card)) for other in deck] for card in deck]
+        return tuple(map(roles.index, roles))
 
 
 class Empty(Enum):

@@ -20,15 +20,14 @@ def rulebook(game: Game) -> np.ndarray:
     rules = book[0]
     parents = [{onto for onto in _DECK if game.building.allows(card, onto)} for card in _DECK]
     children = [{child for child in _DECK if card in parents[child]} for card in _DECK]
-    roles = list(zip(parents, children, strict=True))
-    rules["kind"] = np.arange(CODES)
+    kinds = game.building.kinds
+    rules["kind"] = [*kinds, *range(CARD_COUNT, CODES)]
     for card in _DECK:
         rules["onto"][card] = _card_set(
             parents[card] | ({FLOOR, CELL} if game.empty.allows(card) else {CELL})
         )
         rules["safe_after"][card] = _safety_conditions(card, children)
-        rules["kind"][card] = roles.index(roles[card])
-        rules["alike"][card] = _card_set(other for other in _DECK if roles[other] == roles[card])
+        rules["alike"][card] = _card_set(other for other in _DECK if kinds[other] == kinds[card])
     rules["takes"] = [
         _card_set(card for card in _DECK if (rules["onto"][card] >> top) & 1) for top in range(CODES)
     ]

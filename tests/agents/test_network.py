@@ -6,7 +6,7 @@ import torch
 
 import fortress_env
 from fortress_agents import PolicyAgent, SearchAgent, load_network, make_agent
-from fortress_agents.builtin import opinions
+from fortress_agents.builtin import opinions, search_agent
 from fortress_agents.episodes import play
 from fortress_agents.network import Shape, model
 from fortress_agents.network.encoding.bags import Bags
@@ -138,6 +138,19 @@ def test_the_search_wins_what_the_policy_loses(game):
         for kind in (PolicyAgent, SearchAgent)
     ]
     assert wins[0] < wins[1] >= 39
+
+
+def test_the_search_keeps_a_win_that_just_fits_the_step_limit(monkeypatch):
+    game, network = GAMES["fortress"], load_network("policy")
+    starts, found, search = deal_compacts([2], game), [], SearchAgent._search
+    monkeypatch.setattr(
+        SearchAgent, "_search", lambda *given: found.append(*search(*given)) or [[*found[-1]]]
+    )
+    (episode,) = play(SearchAgent(network), game, starts)
+    for limit in (len(episode.actions), 52):
+        monkeypatch.setattr(search_agent, "STEP_LIMIT", limit)
+        play(SearchAgent(network, evaluations=200), game, starts)
+    assert found[0] == found[1] != found[2] == []
 
 
 def test_sums_have_the_gradient_of_the_library():

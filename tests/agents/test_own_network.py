@@ -1,4 +1,5 @@
 import copy
+import runpy
 
 import numpy as np
 import pytest
@@ -73,14 +74,17 @@ def test_a_module_is_trained_in_place_and_its_checkpoint_holds_only_its_weights(
 
 
 def test_imitation_teaches_a_plain_module(tmp_path):
-    module, game = made(width=64, actions=26), "fortress-6x5"
+    torch.manual_seed(0)
+    example = runpy.run_path(ROOT / "examples" / "own_method.py")
+    module, game = example["Mlp"](), example["GAME"]
 
-    def blunders():
-        return evaluate(PolicyAgent(module), "1-3000", game=game).scores["PolicyAgent"].blunders.count
+    def share_won():
+        wins = evaluate(PolicyAgent(module), "1-1000", game=game).scores["PolicyAgent"].winnable_wins
+        return wins.count / wins.total
 
-    before = blunders()
-    train_mine("imitation", tmp_path, module, game=game, steps=60_000, games_per_update=512)
-    assert blunders() < 0.93 * before
+    before = share_won()
+    train_mine("imitation", tmp_path, module, game=game, steps=20_000, games_per_update=256)
+    assert share_won() > max(0.3, 2 * before)
 
 
 @both_trainers

@@ -193,6 +193,21 @@ def test_a_return_without_discount_is_how_its_game_ended(tmp_path, monkeypatch):
     assert all(np.ptp(returns) < 1e-4 for returns in firsts)
 
 
+@pytest.mark.parametrize("retried", [0, 1])
+def test_only_lost_deals_are_played_again(retried, tmp_path, monkeypatch):
+    settings = {"gamma": 1, "gae_lambda": 1, "reward": "win", "skip_settled": 0}
+    rollout = roll_out_once(tmp_path, monkeypatch, retried=retried, **settings)
+    games, firsts = np.unique(rollout.games, return_index=True)
+    rows = dict(zip(games.tolist(), firsts.tolist(), strict=True))
+    keys = rollout.states.keys
+    seen = {
+        (round(float(rollout.returns[row])), keys[rows[game + 32]] == keys[row])
+        for game, row in rows.items()
+        if game + 32 in rows
+    }
+    assert seen == {(0, bool(retried)), (1, False)}
+
+
 def test_hindsight_labels_the_choices_that_lost(tmp_path, monkeypatch):
     rollout = roll_out_once(tmp_path, monkeypatch, hindsight_weight=0.1)
     grades, rows = fortress_env.grade_moves(rollout.states), np.arange(len(rollout.states))

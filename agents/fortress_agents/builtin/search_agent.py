@@ -1,6 +1,5 @@
 """The network steers a search for a whole win, which is then played out. It never calls the solver."""
 
-import functools
 from collections import deque
 
 import numpy as np
@@ -13,7 +12,7 @@ from fortress_agents.builtin.policy_agent import PolicyAgent
 from fortress_agents.network import protocol
 from fortress_env.cards import CARD_COUNT
 from fortress_env.checks import check_count
-from fortress_env.games import STEP_LIMIT, Building, Game
+from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.states import Spelled, States
 
 EVALUATIONS = 4000
@@ -75,8 +74,7 @@ class SearchAgent(PolicyAgent):
         if not steps:
             return []
         before = self._states_at([step.node for _, step in steps])
-        after, spelled = before.spell([step.choice for _, step in steps])
-        builds = (spelled.counts - (after.cards - before.cards)).tolist()
+        after, builds = _builds(before, [step.choice for _, step in steps])
         return [
             (search, Node(node, choice, compact, node.moves + moves, node.regret + regret))
             for (search, (node, choice, regret)), compact, moves in zip(
@@ -91,7 +89,7 @@ class SearchAgent(PolicyAgent):
         parents, choices, children = states.expand()
         for row in np.flatnonzero(children.won).tolist():
             search, node = nodes[parents[row]]
-            if node.moves + states[parents[row]].spell([choices[row]])[1].counts[0] <= STEP_LIMIT:
+            if node.moves + _builds(states[parents[row]], [choices[row]])[1][0] <= STEP_LIMIT:
                 search.finish(node, int(choices[row]))
         alive = ~children.ended
         parents, choices = parents[alive], choices[alive]
@@ -118,21 +116,17 @@ class SearchAgent(PolicyAgent):
         return np.column_stack([opinion.logits, -np.log(chances + _LEAST_CHANCE)])
 
 
+def _builds(states: States, choices: list[int]) -> tuple[States, list[int]]:
+    """The states after the choices, and how many of each one's moves sent no card up."""
+    after, spelled = states.spell(choices)
+    return after, (spelled.counts - (after.cards - states.cards)).tolist()
+
+
 def _likenesses(states: States) -> np.ndarray:
     """Keys that are equal where positions differ only in which of several like cards is built where."""
     piles, depths = states.compacts.reshape(-1, CARD_COUNT, 2).transpose(2, 0, 1)
     is_loose = ~unbuilt_cards(states) & (states.lies_on != _UP)
-    names = np.where(is_loose, CARD_COUNT + _kinds(states.game.building), np.arange(CARD_COUNT))
+    names = np.where(is_loose, CARD_COUNT + np.array(states.game.building.kinds), np.arange(CARD_COUNT))
     places = (np.arange(len(states))[:, None] * _PILES + piles).ravel()
     sums = np.bincount(places, _WORDS[names, depths].ravel(), len(states) * _PILES).astype(np.int64)
     return (sums * sums).reshape(-1, _PILES).sum(axis=1)  # squared, so that it matters which share a pile
-
-
-@functools.cache
-def _kinds(building: Building) -> np.ndarray:
-    """For each card, the first that builds exactly as it does."""
-    deck = range(CARD_COUNT)
-    roles = [
-        [(building.allows(card, other), building.allows(other, card)) for other in deck] for card in deck
-    ]
-    return np.array(list(map(roles.index, roles)), np.uint8)
