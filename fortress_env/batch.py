@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,6 +81,13 @@ class Batch(Slots):
         self.slots["terminated"] = True  # so that nothing steps before its first deal
         self.observation_shape = observation_shape(options.observation)
         self.action_count = game.action_count
+        self._report_layout = (
+            ((self.size, *self.observation_shape), np.dtype(np.int8)),
+            ((self.size, self.action_count), np.dtype(np.int8)),
+            (self.size, np.dtype(np.float64)),
+            ((engine.FLAG_COUNT, self.size), np.dtype(np.bool_)),
+            ((engine.NUMBER_COUNT, self.size), np.dtype(np.int64)),
+        )
         self.seeded = False
         self.chosen: ChosenDeals | None = None
         self.choose(deals, None)
@@ -158,21 +166,14 @@ class Batch(Slots):
         return proven_winnable(deal_compacts(next_deals(streams), self.game), self.game)
 
     def _run(self, actions: np.ndarray) -> Report:
-        size = self.size
         self.prepare_deals(actions)
-        arrays = (
-            np.empty((size, *self.observation_shape), np.int8),
-            np.empty((size, self.action_count), np.int8),
-            np.empty(size),
-            np.empty((engine.FLAG_COUNT, size), np.bool_),
-            np.empty((engine.NUMBER_COUNT, size), np.int64),
-        )
+        report = tuple.__new__(Report, starmap(np.empty, self._report_layout))  # `Report(...)` costs more
         if self.threads == 1:
             step_slots = _STEP_SLOTS[self.options.observation]
-            step_slots(self.config, self.slots, self.histories, actions, 0, size, *arrays)
+            step_slots(self.config, self.slots, self.histories, actions, 0, self.size, *report)
         else:
-            self._run_on_threads(actions, arrays)
-        return Report._make(arrays)
+            self._run_on_threads(actions, report)
+        return report
 
     def _run_on_threads(self, actions: np.ndarray, arrays: tuple[np.ndarray, ...]) -> None:
         def run(share: int) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fortress_env.checks import check_step_limit, whole_number
 from fortress_env.deals import NO_NUMBER
-from fortress_env.engine import branching
+from fortress_env.engine import branching, observe
 from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.records import ALL_CARDS, FOUNDATION, HISTORY, MOVE_LIST, SLOT
 from fortress_env.engine.step import start_slots
@@ -22,10 +22,7 @@ from fortress_env.slots import SLOT_BYTES, Slots
 
 _NO_MOVES = np.empty(0, MOVE_LIST)
 _branch, _list_moves = fixed_types(branching.branch), fixed_types(branching.list_moves)
-_write_observations, _write_masks = (
-    fixed_types(branching.write_observations),
-    fixed_types(branching.write_masks),
-)
+_write_observations, _write_masks = fixed_types(observe.write_observations), fixed_types(observe.write_masks)
 
 
 class RowError(FortressError, IndexError):

@@ -98,7 +98,8 @@ class FortressVectorEnv(Locked, VectorEnv):
         info = self._info(shown)
         if shown is not report:
             info |= self._final_info(report, report.ended)
-        return shown.observations, report.rewards, report.flags[TERMINATED], report.flags[TRUNCATED], info
+        _, _, rewards, flags, _ = report
+        return shown.observations, rewards, flags[TERMINATED], flags[TRUNCATED], info
 
     def step_reports(self, actions: Any) -> tuple[Report, Report]:
         """`step` for adapters that build their own infos: the slots before and after any same-step reset."""

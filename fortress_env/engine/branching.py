@@ -5,7 +5,6 @@ import numpy as np
 from fortress_env.engine.assists import play_safe_cards
 from fortress_env.engine.jit import kernel
 from fortress_env.engine.keys import position_key
-from fortress_env.engine.observe import write_mask, write_observation
 from fortress_env.engine.primitives import byte, copy_record, lowest_bit, signed
 from fortress_env.engine.records import HISTORY, new_move_list, new_tableau
 from fortress_env.engine.step import advance, refresh
@@ -69,19 +68,6 @@ def list_safe_moves(config: np.ndarray, slots: np.ndarray, moves: np.ndarray) ->
         copy_record(tableau, slots[row])
         moves[row].count = 0
         play_safe_cards(config[0].rules, tableau, moves[row])
-
-
-@kernel
-def write_observations(slots: np.ndarray, planes: bool, out: np.ndarray) -> None:
-    """`out` has one flat row for each slot."""
-    for row in range(len(slots)):
-        write_observation(slots[row], planes, out, row)
-
-
-@kernel
-def write_masks(slots: np.ndarray, piles: int, out: np.ndarray) -> None:
-    for row in range(len(slots)):
-        write_mask(piles, slots[row], out, row)
 
 
 @kernel

@@ -50,15 +50,14 @@ def start_drawn(
     of that range. They are laid out from `compacts` if there are any, and else shuffled.
     """
     settings, queue, decks = config[0], _new_queue(), new_decks()
-    for deck in range(DECKS_AT_ONCE):
-        decks.numbers[deck] = 0
     for tile in range(0, len(slots), _TILE):
         count = 0
         for row in range(tile, min(tile + _TILE, len(slots))):  # with no branch for a predictor to miss
             queue.rows[count] = row
             count += actions[row] == DEAL_NEXT
         for first in range(0, count, DECKS_AT_ONCE):
-            for deck in range(min(DECKS_AT_ONCE, count - first)):
+            size = min(DECKS_AT_ONCE, count - first)
+            for deck in range(size):
                 slot = slots[queue.rows[first + deck]]
                 index = _draw(slot.stream, span[0], bounds)
                 slot.deal = decks.numbers[deck] = (
@@ -67,11 +66,11 @@ def start_drawn(
                 if len(compacts):
                     load(settings.rules, slot, compacts[index])
             if not len(compacts):
-                shuffle(decks)
-            for deck in range(min(DECKS_AT_ONCE, count - first)):
+                shuffle(decks, size)
+            for deck in range(size):
                 row = queue.rows[first + deck]
                 if not len(compacts):
-                    lay_out(settings.rules, slots[row], decks.order[deck])
+                    lay_out(settings.rules, slots[row], decks, deck)
                 slots[row].stream += STREAM_STRIDE
                 begin(settings, slots[row], histories[row], new_move_list())
                 actions[row] = KEEP

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
-from fortress_env.engine.jit import inline, kernel, subroutine
-from fortress_env.engine.primitives import LANES, byte, copy_bytes, signed, spread_bits, stack_record
-from fortress_env.engine.records import CODES, COMPACT_SIZE, FOUNDATION, MAX_ACTIONS, Slot, Tableau, record
+from fortress_env.engine.jit import inline, kernel
+from fortress_env.engine.primitives import LANES, copy_bytes, signed, spread_square, stack_record
+from fortress_env.engine.records import CODES, COMPACT_SIZE, FOUNDATION, Slot, Tableau, record
 
 # A card's row of the planes: its pile one-hot, then the number of cards on it, as a one-hot remainder
 # by 16 and a tally of the full sixteens (which only the longest columns reach).
@@ -26,7 +26,6 @@ def _plane_rows() -> np.ndarray:
 
 
 _PLANE_ROWS = _plane_rows()
-_new_buffer = stack_record(record([("mask", np.uint8, (MAX_ACTIONS + LANES,))]))
 _new_sizes = stack_record(record([("of", np.int64, (LANES,))]))
 
 
@@ -45,27 +44,19 @@ def write_observation(tableau: Tableau, planes: bool, out: np.ndarray, row: int)
 
 @inline
 def write_mask(piles: int, slot: Slot, out: np.ndarray, row: int) -> None:
-    actions = piles * piles + 1
-    if 2 * piles + 1 < LANES:
-        _write_short_mask(piles, slot, out, row * actions)
-        return
-    # Each write is 16 wide and the next covers its overhang. The last is placed to end with the mask.
-    for source in range(byte(piles - 1)):
-        spread_bits(out, row * actions + source * piles, slot.legal[source])
-    # Its 16 bits are the end of the last two sources' rows and the bit for conceding, laid end to end.
-    tail, tail_length = signed(slot.legal[piles - 2]), 2 * piles + 1
-    tail |= signed(slot.legal[piles - 1]) << piles
-    tail |= signed(slot.legal[piles]) << (2 * piles)
-    spread_bits(out, (row + 1) * actions - LANES, tail >> (tail_length - LANES))
+    spread_square(out, row * (piles * piles + 1), slot.legal, piles)
 
 
-@subroutine
-def _write_short_mask(piles: int, slot: Slot, out: np.ndarray, offset: int) -> None:
-    """By way of a buffer, as two rows do not fill a write of 16, which would reach into another mask."""
-    buffer = _new_buffer()
-    for source in range(piles + 1):
-        spread_bits(buffer.mask, source * piles, slot.legal[source])
-    copy_bytes(out, offset, buffer.mask, 0, piles * piles + 1)
+@kernel
+def write_observations(slots: np.ndarray, planes: bool, out: np.ndarray) -> None:
+    for row in range(len(slots)):
+        write_observation(slots[row], planes, out, row)
+
+
+@kernel
+def write_masks(slots: np.ndarray, piles: int, out: np.ndarray) -> None:
+    for row in range(len(slots)):
+        write_mask(piles, slots[row], out, row)
 
 
 @kernel

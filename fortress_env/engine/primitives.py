@@ -1,4 +1,4 @@
-"""Machine operations that Numba has no name for, in portable LLVM terms."""
+"""Machine operations that Numba has no name for, in LLVM's terms. They work on any processor."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 16
+WIDE_LANES = 32
 PAIRED_LANES = 12
 
 # Casts for compiled code. Numba would add two bytes as unsigned, and mix that with a signed number as a
@@ -52,18 +53,34 @@ def _as_set(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
 
 
-def _code_bits(context: Any, builder: Any, codes_type: Any, codes: Any) -> Any:
-    words = ir.VectorType(_WORD, LANES)
-    return builder.shl(words([1] * LANES), builder.zext(_lanes(context, builder, codes_type, codes), words))
+def _indices(lanes: list[int]) -> Any:
+    return ir.VectorType(ir.IntType(32), len(lanes))(lanes)
 
 
-def _repeated(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+def _repeated(builder: Any, value: Any, count: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, count)(None), value, _WORD(0))
+    return builder.shuffle_vector(first, first, _indices([0] * count))
 
 
-def _among(builder: Any, bits: Any, members: Any) -> Any:
-    return builder.icmp_unsigned("!=", builder.and_(bits, _repeated(builder, members)), bits.type(None))
+def _has_byte_shuffle(context: Any) -> bool:
+    _, processor, features = context.codegen().magic_tuple()
+    return "+ssse3" in features or (not features and processor.startswith("x86-64-v"))
+
+
+def _among(context: Any, builder: Any, codes: Any, members: Any) -> Any:
+    """For each of 16 codes, whether that bit of `members` is set."""
+    lanes = codes.type
+    if not _has_byte_shuffle(context):
+        words = ir.VectorType(_WORD, LANES)
+        bits = builder.shl(words([1] * LANES), builder.zext(codes, words))
+        return builder.icmp_unsigned("!=", builder.and_(bits, _repeated(builder, members)), words(None))
+    # On x86, looking up the byte that holds each bit takes a third of the instructions.
+    shape = ir.FunctionType(lanes, [lanes, lanes])
+    look_up = cgutils.get_or_insert_function(builder.module, shape, "llvm.x86.ssse3.pshuf.b.128")
+    table = builder.bitcast(_repeated(builder, members, 2), lanes)
+    held = builder.call(look_up, [table, builder.lshr(codes, lanes([3] * LANES))])
+    bits = builder.call(look_up, [lanes([1 << lane % 8 for lane in range(LANES)]), codes])
+    return builder.icmp_unsigned("==", builder.and_(held, bits), bits)
 
 
 @intrinsic
@@ -71,7 +88,7 @@ def lanes_in(typing: Any, codes: Any, members: Any) -> Any:
     """For 16 bytes below 64: the set of `i` such that bit `codes[i]` of `members` is set."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        found = _among(builder, _code_bits(context, builder, codes, args[0]), args[1])
+        found = _among(context, builder, _lanes(context, builder, codes, args[0]), args[1])
         return _as_set(builder, found)
 
     return types.int64(codes, types.int64), build
@@ -89,6 +106,18 @@ def lanes_differ(typing: Any, one: Any, other: Any) -> Any:
 
 
 @intrinsic
+def rows_in_use(typing: Any, rows: Any) -> Any:
+    """For 16 words of 16 bits: the set of those that are not 0."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(LANES), LANES)
+        held = builder.load(_address(context, builder, rows, args[0], _WORD(0), words), align=1)
+        return _as_set(builder, builder.icmp_unsigned("!=", held, words(None)))
+
+    return types.int64(rows), build
+
+
+@intrinsic
 def pair_lanes(typing: Any, codes: Any, sets: Any, keep: Any, own: Any, out: Any) -> Any:
     """Fill 16 words of 16 bits, and say if any is not 0.
 
@@ -98,16 +127,20 @@ def pair_lanes(typing: Any, codes: Any, sets: Any, keep: Any, own: Any, out: Any
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rows = ir.VectorType(ir.IntType(LANES), LANES)
-        bits, found = _code_bits(context, builder, codes, args[0]), rows(None)
+        lanes, marks = _lanes(context, builder, codes, args[0]), ir.VectorType(_BYTE, LANES)
+        halves = [marks(None), marks(None)]  # the low and the high byte of each word
         for lane in range(PAIRED_LANES):
             code = builder.load(_address(context, builder, codes, args[0], _WORD(lane), _BYTE))
             address = _address(context, builder, sets, args[1], builder.zext(code, _WORD), _WORD)
-            members = builder.load(address)
-            marked = builder.or_(found, rows([1 << lane] * LANES))
-            found = builder.select(_among(builder, bits, members), marked, found)
+            fits = builder.sext(_among(context, builder, lanes, builder.load(address)), marks)
+            mark = builder.and_(fits, marks([1 << lane % 8] * LANES))
+            halves[lane // 8] = builder.or_(halves[lane // 8], mark)
+        in_turn = [half * LANES + lane for lane in range(LANES) for half in (0, 1)]
+        woven = builder.shuffle_vector(*halves, _indices(in_turn))
+        found = builder.bitcast(woven, rows)
         found = builder.and_(found, _repeated(builder, builder.trunc(args[2], rows.element)))
         marked = builder.or_(found, rows([1 << lane for lane in range(LANES)]))
-        found = builder.select(_among(builder, bits, args[3]), marked, found)
+        found = builder.select(_among(context, builder, lanes, args[3]), marked, found)
         builder.store(found, _address(context, builder, out, args[4], _WORD(0), rows), align=1)
         everything = ir.IntType(LANES * LANES)
         return builder.icmp_unsigned("!=", builder.bitcast(found, everything), everything(0))
@@ -116,25 +149,70 @@ def pair_lanes(typing: Any, codes: Any, sets: Any, keep: Any, own: Any, out: Any
 
 
 @intrinsic
-def spread_bits(typing: Any, out: Any, offset: Any, bits: Any) -> Any:
-    """Write the low 16 bits as 16 bytes of 0 or 1, from element `offset` of a flattened byte array."""
+def spread_square(typing: Any, out: Any, offset: Any, rows: Any, side: Any) -> Any:
+    """From element `offset` of a flattened byte array, write `side * side + 1` bits as bytes of 0 or 1.
+
+    They are the low `side` bits of each of the 16-bit `rows` in turn. `side` is from 1 to 12.
+    """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(LANES)), ir.VectorType(_BIT, LANES))
-        spread = builder.zext(flags, ir.VectorType(_BYTE, LANES))
-        builder.store(spread, _address(context, builder, out, args[0], args[1], spread.type), align=1)
+        halves = ir.VectorType(_BYTE, 2 * LANES)
+        held = builder.load(_address(context, builder, rows, args[2], _WORD(0), halves), align=1)
+        done = builder.append_basic_block()
+        cases = builder.switch(args[3], done)
+        for length in range(1, PAIRED_LANES + 1):  # each with constant shuffles of its own
+            cases.add_case(length, case := builder.append_basic_block())
+            builder.position_at_end(case)
+            bits = [LANES * (place // length) + place % length for place in range(length * length + 1)]
+            size = min(1 << len(bits).bit_length() - 1, WIDE_LANES)
+            for first in range(0, len(bits), size):
+                first = min(first, len(bits) - size)  # the last write overlaps, and so ends where it should
+                spread = _picked_bits(builder, held, bits[first : first + size])
+                start = builder.add(args[1], _WORD(first))
+                builder.store(spread, _address(context, builder, out, args[0], start, spread.type), align=1)
+            builder.branch(done)
+        builder.position_at_end(done)
 
-    return types.void(out, types.int64, types.int64), build
+    return types.void(out, types.int64, rows, types.int64), build
+
+
+def _picked_bits(builder: Any, held: Any, bits: list[int]) -> Any:
+    picked = builder.shuffle_vector(held, held, _indices([bit // 8 for bit in bits]))
+    wanted = picked.type([1 << bit % 8 for bit in bits])
+    return builder.zext(builder.icmp_unsigned("==", builder.and_(picked, wanted), wanted), picked.type)
 
 
 @intrinsic
-def eight_bytes(typing: Any, source: Any, offset: Any) -> Any:
-    """Elements `offset` to `offset + 7` of a byte array in one word, the first lowest."""
+def replace_matches(typing: Any, rows: Any, model: Any, value: Any) -> Any:
+    """In a table of rows of `WIDE_LANES` bytes, put `value` wherever a row equals the row `model`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, source, args[0], args[1], _WORD), align=1)
+        lanes, values = ir.VectorType(_BYTE, WIDE_LANES), _repeated(builder, args[2], WIDE_LANES)
+        wanted = builder.load(_address(context, builder, model, args[1], _WORD(0), lanes), align=1)
+        count = builder.extract_value(context.make_array(rows)(context, builder, args[0]).shape, 0)
+        with cgutils.for_range(builder, count) as loop:
+            own = _address(context, builder, rows, args[0], builder.mul(loop.index, _WORD(WIDE_LANES)), lanes)
+            held = builder.load(own, align=1)
+            builder.store(
+                builder.select(builder.icmp_unsigned("==", held, wanted), values, held), own, align=1
+            )
 
-    return types.int64(source, types.int64), build
+    return types.void(rows, model, types.uint8), build
+
+
+@intrinsic
+def split_words(typing: Any, words: Any, first: Any, lowest: Any, upper: Any) -> Any:
+    """From `first`, 16 words of 32 bits give `lowest` their first bytes, and `upper` their last two."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.VectorType(ir.IntType(32), LANES)
+        held = builder.load(_address(context, builder, words, args[0], args[1], wide), align=1)
+        for kind, array, shift, size in ((lowest, args[2], 0, 1), (upper, args[3], 16, 2)):
+            lanes, offset = ir.VectorType(ir.IntType(8 * size), LANES), builder.mul(args[1], _WORD(size))
+            part = builder.trunc(builder.lshr(held, wide([shift] * LANES)), lanes)
+            builder.store(part, _address(context, builder, kind, array, offset, lanes), align=1)
+
+    return types.void(words, types.int64, lowest, upper), build
 
 
 @intrinsic

@@ -28,7 +28,6 @@ CODES = 64
 ALL_CARDS = (1 << CARD_COUNT) - 1
 ACES = sum(1 << RANK_COUNT * suit for suit in range(SUIT_COUNT))
 COMPACT_SIZE = 2 * CARD_COUNT
-AT_ONCE = 8  # cards dealt in one machine word
 
 # The most single-card moves in one assisted action: a 13-card run through spare piles, then the deck up.
 MAX_SPELLED = 255
@@ -60,10 +59,12 @@ RULES = record(
         ("parking", np.int64),  # the columns that take any card while they are empty
         ("up_before_dealing", np.int64),  # a card set
         ("up_while_dealing", np.bool_),
-        ("dealt_in_rows", np.bool_),  # every card goes to a column, in rows of eight or more
+        ("dealt_in_rows", np.bool_),  # every card goes to a column
         ("runs_turn_over", np.bool_),  # building goes both ways, so a run moves card by card
         ("bare_top", np.uint8, (LANES,)),
-        ("dealt_place", np.uint8, (CARD_COUNT, 2)),  # turn -> (pile, depth), if no card goes up meanwhile
+        ("next_dealt", np.uint8, (LANES,)),  # column -> its next turn, if dealing in rows went on
+        # Turn -> the bytes 0, 0, pile and depth, if no card goes up meanwhile.
+        ("dealt_spot", np.uint32, (CARD_COUNT,)),
         ("dealt_size", np.uint8, (LANES,)),
         ("kind", np.uint8, (CODES,)),  # card -> the first card that builds exactly as it does
         ("source", np.uint8, (MAX_ACTIONS,)),  # action -> pile

@@ -7,7 +7,7 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, SUIT_COUNT, rank, suit
 from fortress_env.engine.primitives import LANES
-from fortress_env.engine.records import AT_ONCE, CELL, CODES, FLOOR, NOWHERE, RULES
+from fortress_env.engine.records import CELL, CODES, FLOOR, NOWHERE, RULES
 from fortress_env.games import Empty, Game
 
 _DECK = range(CARD_COUNT)
@@ -44,10 +44,10 @@ def rulebook(game: Game) -> np.ndarray:
     to_columns = SUIT_COUNT * game.ranks - game.dealt_cells
     places = [(turn % game.columns, turn // game.columns) for turn in range(to_columns)]
     places += [(game.columns + cell, 0) for cell in range(game.dealt_cells)]
-    rules["dealt_place"][: len(places)] = places
     rules["dealt_size"] = np.bincount([pile for pile, _ in places], minlength=LANES)
-    has_full_rows = AT_ONCE <= game.columns <= to_columns - AT_ONCE
-    rules["dealt_in_rows"] = has_full_rows and not (game.dealt_cells or game.cards_up_while_dealing)
+    rules["next_dealt"] = rules["dealt_size"] * game.columns + np.arange(LANES)
+    rules["dealt_spot"][: len(places)] = [pile << 16 | depth << 24 for pile, depth in places]
+    rules["dealt_in_rows"] = not (game.dealt_cells or game.cards_up_while_dealing)
     for action in range(game.action_count):
         rules["source"][action], rules["target"][action] = game.split(action)
     for action in range(game.concede):

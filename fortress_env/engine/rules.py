@@ -13,10 +13,15 @@ def holds(members: int, member: int) -> bool:
 
 
 @inline
-def next_up(position: Position) -> int:
-    """The card set that the foundations take now."""
+def wanted_after(home: int) -> int:
+    """The card set that the foundations take once they hold `home`."""
     # A card's successor is the next bit. A king's is an ace, which is wanted anyway.
-    return ((position.home << 1) | ACES) & ~position.home & ALL_CARDS
+    return ((home << 1) | ACES) & ~home & ALL_CARDS
+
+
+@inline
+def next_up(position: Position) -> int:
+    return wanted_after(position.home)
 
 
 @inline

@@ -1,11 +1,13 @@
 """The one step of an episode, and the loops that the single and the batched environment call."""
 
+from typing import Any
+
 import numpy as np
 
 from fortress_env.engine.assists import assist_moves, play_choice, play_safe_cards, remember
 from fortress_env.engine.dealing import DECKS_AT_ONCE, STREAM_STRIDE, lay_out, new_decks, shuffle, stream_deal
 from fortress_env.engine.jit import inline, kernel, subroutine
-from fortress_env.engine.observe import write_mask, write_observation
+from fortress_env.engine.observe import write_mask, write_masks, write_observation, write_observations
 from fortress_env.engine.primitives import bit_count, byte, signed, stack_record
 from fortress_env.engine.records import (
     ILLEGAL_ENDS,
@@ -29,8 +31,10 @@ DEAL, CARDS, NUMBER_COUNT = range(3)
 # What `step_slots` does with a slot, given in place of an action.
 KEEP, DEAL_NEXT = -1, -2
 
-_TILE = 1024
-_new_queues = stack_record(record([(name, np.uint32, (_TILE,)) for name in ("playing", "dealing")]))
+_TILE = 1024  # slots that stay in the cache through all the passes
+_new_queues = stack_record(
+    record([("to_deal", np.int64), *((name, np.uint32, (_TILE + 1,)) for name in ("playing", "dealing"))])
+)
 
 
 @inline
@@ -64,14 +68,15 @@ def _deal_next(
     """Give the first `count` of `rows` the next deals of their streams."""
     decks = new_decks()
     for first in range(0, count, DECKS_AT_ONCE):
-        for deck in range(DECKS_AT_ONCE):
-            decks.numbers[deck] = stream_deal(slots[rows[min(first + deck, count - 1)]].stream)
-        shuffle(decks)
-        for deck in range(min(DECKS_AT_ONCE, count - first)):
+        size = min(DECKS_AT_ONCE, count - first)
+        for deck in range(size):
+            decks.numbers[deck] = stream_deal(slots[rows[first + deck]].stream)
+        shuffle(decks, size)
+        for deck in range(size):
             row = rows[first + deck]
             slots[row].deal = decks.numbers[deck]
             slots[row].stream += STREAM_STRIDE
-            lay_out(settings.rules, slots[row], decks.order[deck])
+            lay_out(settings.rules, slots[row], decks, deck)
             begin(settings, slots[row], histories[row], new_move_list())
 
 
@@ -96,9 +101,9 @@ def advance(settings: Settings, slot: Slot, history: np.ndarray, action: int, mo
     """Take one accepted action and return its reward. With assists, `moves` gets the single moves made."""
     rules = settings.rules
     source, target = signed(rules.source[byte(action)]), signed(rules.target[byte(action)])
+    slot.illegal = not is_legal(rules, slot, byte(action))
     slot.steps += 1
     slot.truncated = slot.steps >= settings.step_limit
-    slot.illegal = not is_legal(rules, slot, byte(action))
     slot.stale = True
     if slot.illegal:
         slot.terminated = settings.on_illegal == ILLEGAL_ENDS
@@ -158,38 +163,64 @@ def step_slots(
     numbers: np.ndarray,
 ) -> None:
     """Give slots `first` to `stop` their accepted actions, `KEEP` or `DEAL_NEXT`, and report on each."""
-    settings = config[0]
-    queues = _new_queues()
-    for tile in range(first, stop, _TILE):
-        # Sorted into two queues without a branch, as no predictor can tell which slots have finished.
-        playing = dealing = 0
-        for row in range(np.uint32(tile), np.uint32(min(tile + _TILE, stop))):
-            queues.playing[np.uint32(playing)] = queues.dealing[np.uint32(dealing)] = row
-            playing += actions[row] >= 0
-            dealing += actions[row] == DEAL_NEXT
-            rewards[row] = 0
-        for index in range(np.uint32(playing)):
-            row = queues.playing[index]
-            rewards[row] = advance(settings, slots[row], histories[row], actions[row], new_move_list())
-        _deal_next(settings, slots, histories, queues.dealing, dealing)
-    # In passes of their own, since reading the tops as one vector stalls just after a move has written one.
-    for row in range(np.uint32(first), np.uint32(stop)):
+    settings, queues = config[0], _new_queues()
+    # Each pass is a function, so that it keeps what it needs in registers.
+    for start in range(first, stop, _TILE):
+        tile = slice(start, min(start + _TILE, stop))
+        own, memories = slots[tile], histories[tile]
+        _advance_all(settings, own, memories, actions[tile], rewards[tile], queues)
+        _deal_next(settings, own, memories, queues.dealing, queues.to_deal)
+        _refresh_all(settings, own, memories)
+        write_observations(own, settings.planes, observations[tile])
+        write_masks(own, settings.rules.piles, masks[tile])
+        _report_all(own, np.uint32(start), flags, numbers)
+
+
+@subroutine
+def _advance_all(
+    settings: Settings,
+    slots: np.ndarray,
+    histories: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    queues: Any,
+) -> None:
+    # Sorted into two queues without a branch, as no predictor can tell which slots have finished.
+    playing = dealing = 0
+    for row in range(len(slots)):
+        action = actions[row]
+        queues.playing[np.uint32(playing)] = (action << 16) | row
+        queues.dealing[np.uint32(dealing)] = row
+        playing += action >= 0
+        dealing += action == DEAL_NEXT
+        rewards[row] = 0
+    queues.to_deal, upcoming = dealing, queues.playing[0]
+    for index in range(np.uint32(playing)):
+        # Read a turn ahead, since a read may have to wait until the addresses of earlier writes are known.
+        entry, upcoming = upcoming, queues.playing[index + np.uint32(1)]
+        own, action = np.uint16(entry), signed(entry >> 16)
+        rewards[own] = advance(settings, slots[own], histories[own], action, new_move_list())
+
+
+@subroutine
+def _refresh_all(settings: Settings, slots: np.ndarray, histories: np.ndarray) -> None:
+    """Not along with the moves: reading the tops as one vector stalls just after one has been written."""
+    for row in range(len(slots)):
         if slots[row].stale:
             refresh(settings, slots[row], histories[row])
-    # Given a constant count of piles, the compiler unrolls the writing of a mask.
-    piles, planes = settings.rules.piles, settings.planes
-    for row in range(np.uint32(first), np.uint32(stop)):
-        slot = slots[row]
-        write_observation(slot, planes, observations, signed(row))
-        if piles == 8:
-            write_mask(8, slot, masks, signed(row))
-        elif piles == 10:
-            write_mask(10, slot, masks, signed(row))
-        else:
-            write_mask(piles, slot, masks, signed(row))
-        flags[TERMINATED, row], flags[TRUNCATED, row] = slot.terminated, slot.truncated
-        flags[WAS_ILLEGAL, row], flags[SUCCESS, row] = slot.illegal, is_won(slot)
-        numbers[DEAL, row], numbers[CARDS, row] = slot.deal, bit_count(slot.home)
+
+
+@subroutine
+def _report_all(slots: np.ndarray, first: np.uint32, flags: np.ndarray, numbers: np.ndarray) -> None:
+    for index in range(np.uint32(len(slots))):
+        slot, row = slots[index], np.uint64(first + index)
+        ending, home, deal = (
+            (slot.terminated, slot.truncated, slot.illegal, is_won(slot)),
+            slot.home,
+            slot.deal,
+        )
+        flags[TERMINATED, row], flags[TRUNCATED, row], flags[WAS_ILLEGAL, row], flags[SUCCESS, row] = ending
+        numbers[DEAL, row], numbers[CARDS, row] = deal, bit_count(home)
 
 
 @kernel

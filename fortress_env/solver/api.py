@@ -162,7 +162,7 @@ def _verdicts(compacts: np.ndarray, game: Game, budget: Budget) -> np.ndarray:
 def most_cards(positions: Any, game: Game | str | None = None, *, budget: Budget = _DEFAULT) -> MostCards:
     """The most cards that can be on the foundations, counting those already there."""
     game, compacts = _read(positions, game, budget)
-    results, _ = search_all(compacts, game, stages.verdict_stages(game), budget)
+    results, _ = search_all(compacts, game, stages.verdict_stages(game, counts_cards=True), budget)
     cards, proven = results["cards"].astype(np.int64), results["verdict"] != UNKNOWN
     if game.building.has_alike_cards:
         rows = np.flatnonzero(results["verdict"] == UNWINNABLE)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fortress_env.engine.jit import inline
 from fortress_env.engine.keys import key_change
-from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, signed
+from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, rows_in_use, signed
 from fortress_env.engine.records import ALL_CARDS, FLOOR, MAX_PILES, Rules, new_rows
 from fortress_env.engine.rules import (
     distinct_targets,
@@ -87,12 +87,7 @@ def _unseen(search: Search, seen: np.ndarray, node: Node, card: int, piles: int)
 @inline
 def _sources(rules: Rules, node: Node, legal: np.ndarray) -> int:
     """The piles worth looking at. Leaving out the rest without branches pays where few cards can move."""
-    if not rules.runs_turn_over:
-        return lanes_in(node.top, ALL_CARDS)
-    movable = 0
-    for source in range(MAX_PILES):
-        movable |= signed(legal[source] != 0) << source
-    return movable
+    return rows_in_use(legal) if rules.runs_turn_over else lanes_in(node.top, ALL_CARDS)
 
 
 @inline

@@ -1,13 +1,14 @@
 """Every rule by which the search drops a move, each with its reason and its off switch.
 
 They are dominance rules: whatever a dropped move leads to, some line that is kept gets as many cards up.
+The last, `is_gridlocked`, keeps only the wins.
 The tests compare each, alone and with the others, against the search that has none.
 """
 
 from fortress_env.engine.jit import inline
-from fortress_env.engine.primitives import bit_count, lanes_in, lowest_bit, signed
+from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, signed
 from fortress_env.engine.records import ALL_CARDS, CELL, FLOOR, Rules
-from fortress_env.engine.rules import distinct_targets, empty_cells, safe_source
+from fortress_env.engine.rules import distinct_targets, empty_cells, safe_source, wanted_after
 from fortress_env.engine.runs import spare_columns
 from fortress_env.games import Game
 from fortress_env.solver.abstraction import surely_safe_source
@@ -99,3 +100,31 @@ def urgent_sources(rules: Rules, stage: Stage, node: Node) -> int:
         if parent:
             return parent | (1 << cell)
     return -1
+
+
+@inline
+def is_gridlocked(rules: Rules, stage: Stage, node: Node) -> bool:
+    """Whether no pile is empty and none can ever be, so that nothing from here on is a win.
+
+    It pretends that a card, once uncovered, stays so for good. That allows every real move, and more.
+    """
+    if not stage.wins_only or lanes_in(node.top, (1 << FLOOR) | (1 << CELL)):
+        return False
+    showing = fitting = moved = 0
+    for pile in range(byte(rules.piles)):
+        showing |= 1 << signed(node.top[pile])
+        fitting |= rules.takes[node.top[pile]]
+    up = node.home
+    while True:
+        rising = showing & wanted_after(up)
+        moving = showing & (fitting | rising) & ~moved
+        if not moving | rising:
+            return True
+        up, moved = up | rising, moved | moving
+        while moving:
+            below = node.under[byte(lowest_bit(moving))]
+            if below >= FLOOR:
+                return False
+            moving &= moving - 1
+            showing |= 1 << signed(below)
+            fitting |= rules.takes[below]

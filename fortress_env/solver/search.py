@@ -11,6 +11,7 @@ from fortress_env.solver.expand import MOST_MOVES, expand
 from fortress_env.solver.frontier import clear_frontier, pop
 from fortress_env.solver.nodes import make_child, make_root
 from fortress_env.solver.ordering import node_cost, survey_supports
+from fortress_env.solver.pruning import is_gridlocked
 from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE, Result, Search, Stage
 from fortress_env.solver.transpositions import FIRST_SIZE, clear_seen, grow_seen, is_crowded, is_new
 
@@ -24,9 +25,12 @@ def _start(search: Search, stage: Stage, nodes: np.ndarray, seen: np.ndarray, co
     tableau, root = new_tableau(), nodes[0]
     load(search.rules, tableau, compact)
     copy_record(root, tableau)  # the fields past the position get noise, which `make_root` replaces
+    clear_frontier(search.frontier)
+    if is_gridlocked(search.rules, stage, root):  # as most lost Fortress deals are: skip the preparations
+        search.node_count, search.best, search.best_cards, root.builds = 1, 0, bit_count(root.home), 0
+        return
     survey_supports(search, stage.weights, root)
     make_root(search, stage, root)
-    clear_frontier(search.frontier)
     clear_seen(search, seen, FIRST_SIZE)
     search.root_cost = node_cost(search, stage.weights, root)
     search.node_count = search.best = 0
@@ -72,7 +76,8 @@ def _search(
             grow_seen(search, seen, nodes)
         if bit_count(node.home) > search.best_cards:
             search.best, search.best_cards = index, bit_count(node.home)
-        expand(search, stage, entries, seen, node, index, just_moved)
+        if not is_gridlocked(search.rules, stage, node):
+            expand(search, stage, entries, seen, node, index, just_moved)
     return allowance
 
 

@@ -32,6 +32,7 @@ def stage(
     abstract: bool = False,
     relaxed: bool = False,
     concrete_ranks: int = 0,
+    wins_only: bool = False,
     pruning: int | None = None,
 ) -> np.ndarray:
     """One search. `pruning` picks among the switches that are sound in the game; by default, all."""
@@ -40,6 +41,7 @@ def stage(
         made["weights"][name] = weight
     made["limit"], made["concrete"], made["pruning"] = limit, ACES * (2**concrete_ranks - 1), switches
     made["carries"], made["abstract"], made["relaxed"] = carries, abstract or relaxed, relaxed
+    made["wins_only"] = wins_only
     return made
 
 
@@ -53,14 +55,15 @@ def _in_order(*stages: np.ndarray) -> np.ndarray:
 
 
 @functools.cache
-def verdict_stages(game: Game) -> np.ndarray:
+def verdict_stages(game: Game, counts_cards: bool = False) -> np.ndarray:
     fast, short = tuned_weights(game, "fast"), tuned_weights(game, "short")
     if not game.building.has_alike_cards:
-        return _in_order(
-            stage(game, fast, 50_000, carries=True),
-            stage(game, short, 50_000, carries=True),  # for a roomy board, on which the first may only wander
-            stage(game, fast, carries=True),
+        # Looking for gridlock pays where few cards can move, and an empty column is rare.
+        whole = functools.partial(
+            stage, carries=True, wins_only=game.building.goes_both_ways and not counts_cards
         )
+        # The second is for a roomy board, on which the first may only wander.
+        return _in_order(whole(game, fast, 50_000), whole(game, short, 50_000), whole(game, fast))
     return _in_order(
         stage(game, fast, 2_000, carries=True, abstract=True),
         # Another ordering is seldom stuck in the same place.

@@ -80,6 +80,7 @@ STAGE = record(
         ("carries", np.bool_),  # also move several cards at once
         ("abstract", np.bool_),  # shortcut: take built cards of one kind for each other
         ("relaxed", np.bool_),  # makes an abstract search complete; see `abstraction`
+        ("wins_only", np.bool_),  # drops positions that are seen to be lost, so it may miss the most cards
         ("pruning", np.uint8),  # the switches of `pruning.py` that are on
     ]
 )

@@ -83,7 +83,9 @@ def test_imitation_teaches_a_plain_module(tmp_path):
         return wins.count / wins.total
 
     before = share_won()
-    train_mine("imitation", tmp_path, module, game=game, steps=25_000, games_per_update=128, learning_rate=0.01)
+    train_mine(
+        "imitation", tmp_path, module, game=game, steps=25_000, games_per_update=128, learning_rate=0.01
+    )
     assert share_won() > max(0.3, 2 * before)
 
 

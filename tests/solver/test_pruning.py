@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fortress_env import Budget, Position, States, get_game, most_cards, replay, solve_many
+from fortress_env.deals import deal_compacts
 from fortress_env.solver import pruning, stages
 from fortress_env.solver.structures import UNKNOWN, UNWINNABLE, WINNABLE
 from fortress_env.solver.workspace import search_all
@@ -52,6 +53,7 @@ def test_the_solver_agrees_with_the_unpruned_search(game):
         {},
         *({"pruning": switch, "carries": True} for switch in pruning.SWITCHES),
         {"carries": True},
+        {"pruning": 0, "wins_only": True},
         {"abstract": True, "carries": True},
         {"relaxed": True},
         {"relaxed": True, "concrete_ranks": 4},
@@ -63,6 +65,17 @@ def test_no_single_stage_contradicts_it(game, switches):
     decided = results["verdict"] != UNKNOWN
     assert decided.sum() > 30
     assert np.array_equal(results["verdict"][decided], truth["verdict"][decided])
+
+
+def test_gridlock_saves_work_and_leaves_the_wins_as_they_were():
+    game, stored = get_game("fortress"), []
+    for counts_cards in (False, True):
+        plan = stages.verdict_stages(game, counts_cards)
+        stored.append(search_all(deal_compacts(range(1, 3001), game), game, plan, Budget(), 52))
+    (pruned, pruned_lines), (whole, lines) = stored
+    assert np.array_equal(pruned["verdict"], whole["verdict"])
+    assert pruned_lines == lines
+    assert pruned["positions"].sum() < 0.8 * whole["positions"].sum()
 
 
 @pytest.mark.parametrize("game", ["beleaguered-castle", "streets-and-alleys"])
