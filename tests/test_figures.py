@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from fortress_experiments.benchmarks.timing import Row
+from fortress_experiments.benchmarks.rows import Row
 from tests.helpers import ROOT
 
 RESULTS = ROOT / "experiments" / "results"

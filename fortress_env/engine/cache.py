@@ -24,14 +24,18 @@ _ENGINE = Path(__file__).parent
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
+def compiled_for() -> tuple[str, str, str]:
+    """LLVM's names for the system, the processor and its features."""
+    return cpu_target.target_context.codegen().magic_tuple()
+
+
 @functools.cache
 def cache_folder(sources: Path) -> Path | None:
     """Named after the compiler, the processor and all the code that a kernel in `sources` may inline.
 
     Numba itself notices edits to a kernel's own file only, and would go on running stale callers.
     """
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    digest = hashlib.blake2b(repr((numba.__version__, processor)).encode(), digest_size=8)
+    digest = hashlib.blake2b(repr((numba.__version__, compiled_for())).encode(), digest_size=8)
     for path in sorted({*_ENGINE.glob("*.py"), *sources.glob("*.py"), _ENGINE.parent / "cards.py"}):
         digest.update(path.read_bytes())
     try:
@@ -111,9 +115,12 @@ class KernelCache(caching.FunctionCache):
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, source_stamp=None)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if (compiled := super().load_overload(signature, context)) is None:
-            _say_once("compiling kernels (later runs reuse them)")
-        return compiled
+        """Numba's own first imports all that it can compile, with SciPy, and no stored kernel needs that."""
+        with self._guard_against_spurious_io_errors():
+            if (compiled := self._load_overload(signature, context)) is not None:
+                return compiled
+        _say_once("compiling kernels (later runs reuse them)")
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:

@@ -7,7 +7,8 @@ import fortress_env
 from fortress_agents.training import launch
 from fortress_env.games import BASE_GAMES
 from fortress_experiments.benchmarks import PARTS, freecell_solver
-from fortress_experiments.benchmarks.timing import Row, Setup
+from fortress_experiments.benchmarks.rows import Row
+from fortress_experiments.benchmarks.timing import Setup
 from tests.agents.runs import train_briefly
 from tests.helpers import fortress
 
@@ -43,9 +44,9 @@ def test_learning_curves_are_drawn(tmp_path):
     assert "name a .png" in fortress("plot", "policy", "--out", tmp_path / "c.txt").stderr
 
 
-@pytest.mark.parametrize(("part", "rows"), [("envs", 5), ("games", 10), ("options", 21), ("solver", 9)])
+@pytest.mark.parametrize(("part", "rows"), [("envs", 6), ("games", 10), ("options", 21), ("solver", 16)])
 def test_each_benchmark_measures_beside_its_peer(part, rows):
-    measured = list(PARTS[part](Setup(fortress_env.GAMES["fortress"], scale=0.005)))
+    measured = list(PARTS[part](Setup(fortress_env.GAMES["fortress"], scale=0.002)))
     assert len(measured) == rows
     assert all(row.value > 0 for row in measured)
     if part != "solver" or freecell_solver.library():
@@ -55,13 +56,13 @@ def test_each_benchmark_measures_beside_its_peer(part, rows):
 @pytest.mark.parametrize(
     ("text", "part", "rows"),
     [
-        ("bakers-game:ranks=5,columns=4", "envs", 5),
+        ("bakers-game:ranks=5,columns=4", "envs", 6),
         ("bakers-game:ranks=5,columns=4", "games", 12),
         ("bakers-game:ranks=5,columns=4", "work", 10),
         ("bakers-game:ranks=5,columns=4", "own", 5),
-        ("citadel:columns=12,ranks=3", "envs", 5),
+        ("citadel:columns=12,ranks=3", "envs", 6),
         ("citadel:columns=12,ranks=3", "work", 8),  # it offers the trainers no choice
-        ("fortress:columns=3", "envs", 4),
+        ("fortress:columns=3", "envs", 5),
         ("fortress:columns=3", "options", 19),
         ("fortress:columns=3", "work", 5),
         ("fortress:columns=3", "own", 2),

@@ -1,6 +1,5 @@
 """Speed through each interface that users call, beside its peer in the same run."""
 
-from dataclasses import asdict
 from typing import Any
 
 from fortress_env.errors import FortressError
@@ -13,6 +12,7 @@ from fortress_experiments.benchmarks import (
     whole_jobs,
 )
 from fortress_experiments.benchmarks.timing import Setup
+from fortress_experiments.reports.machine import describe_machine
 from fortress_experiments.reports.tables import table_text
 
 PARTS = {
@@ -33,7 +33,12 @@ def run_benchmarks(names: list[str] | None, setup: Setup) -> dict[str, Any]:
     for name in names or ():
         if name not in PARTS:
             raise FortressError(f"unknown part {name!r}: choose from {', '.join(PARTS)}")
-    figures = {}
+    figures: dict[str, Any] = {}
+    machine = describe_machine()
+    print(f"{machine['processor']}, with kernels for {machine['instructions']}.")
+    print(
+        "Each figure is the median of its rounds, with the lowest and the highest in brackets.\n", flush=True
+    )
     for name in names or PARTS:
         rows = list(PARTS[name](setup))
         print(
@@ -41,5 +46,6 @@ def run_benchmarks(names: list[str] | None, setup: Setup) -> dict[str, Any]:
             "\n",
             flush=True,
         )
-        figures[name] = [asdict(row) for row in rows]
-    return figures
+        figures[name] = [row.figures() for row in rows]
+    print(f"Peers that were missing: {', '.join(sorted(setup.missing)) or 'none'}.")
+    return figures | {"missing_peers": sorted(setup.missing)}

@@ -3,11 +3,13 @@
 Actions are recorded first and then replayed, for us and for the peer, so that choosing them is not timed.
 """
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 from itertools import cycle, islice
+from statistics import median
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,9 +17,10 @@ import gymnasium
 import numpy as np
 
 from fortress_env.games import BASE_GAMES, Game
-from fortress_env.options import ALL_ASSISTS, ASSISTS
+from fortress_env.options import ALL_ASSISTS, ASSISTS, observation_shape
 from fortress_env.wrappers import mask_in_observation
-from fortress_experiments.benchmarks.timing import Row, Setup, Trial, best_rates
+from fortress_experiments.benchmarks.rows import Row
+from fortress_experiments.benchmarks.timing import Setup, Trial, rates
 
 _BATCH = 1024
 _CARTPOLE = None  # in place of a game
@@ -100,21 +103,37 @@ def _solver_games_trial(setup: Setup) -> Trial:
 
 
 def _beside_cartpole(trials: dict[str, Trial], cartpole: Trial) -> Iterator[Row]:
-    peer, *rates = best_rates(cartpole, *trials.values())
-    return (Row(name, rate, _STEPS, "CartPole", peer) for name, rate in zip(trials, rates, strict=True))
+    peer, *ours = rates(cartpole, *trials.values())
+    return (Row(name, rate, _STEPS, "CartPole", peer) for name, rate in zip(trials, ours, strict=True))
+
+
+def _beside_memory(name: str, trial: Trial, count: int, game: Game) -> Row:
+    """What bounds `planes`: filling new arrays as large as the observations and masks, and nothing else."""
+    size = math.prod(observation_shape("planes")) + game.action_count
+
+    def fill() -> None:
+        for _ in range(trial.amount // count):
+            np.ones((count, size), np.int8)
+
+    ours, theirs = rates(trial, Trial(trial.amount, fill))
+    peer = f"writing {size:,} bytes a step, at {median(theirs) * size / 1e9:.1f} GB/s"
+    return Row(f"{name}, beside the memory", ours, _STEPS, peer, theirs)
 
 
 def main_interfaces(setup: Setup) -> Iterator[Row]:
     batches = {"make_vec, 1,024 envs, compact": batch_trial(setup, setup.game, observation="compact")}
     if setup.can_be_won:
         batches["the same, along solver games"] = _solver_games_trial(setup)
-    batches["make_vec, 1,024 envs, planes"] = batch_trial(setup, setup.game)
+    planes = batches["make_vec, 1,024 envs, planes"] = batch_trial(setup, setup.game)
     yield from _beside_cartpole(batches, batch_trial(setup, _CARTPOLE))
+    yield _beside_memory("the same", planes, _BATCH, setup.game)
     yield from _beside_cartpole(
         {"gymnasium.make, one env": single_trial(setup, setup.game)}, single_trial(setup, _CARTPOLE)
     )
     if find_spec("stable_baselines3"):
         yield _sb3_adapter(setup)
+    else:
+        setup.missing.add("Stable-Baselines3")
 
 
 def _sb3_adapter(setup: Setup) -> Row:
@@ -135,7 +154,7 @@ def _sb3_adapter(setup: Setup) -> Row:
         )
 
     dummy = DummyVecEnv([lambda: gymnasium.make(**_naming(setup.game))] * 256)
-    ours, theirs = best_rates(trial(FortressVecEnv(256, setup.game)), trial(dummy))
+    ours, theirs = rates(trial(FortressVecEnv(256, setup.game)), trial(dummy))
     return Row("SB3 adapter, 256 envs", ours, _STEPS, "DummyVecEnv", theirs)
 
 
@@ -150,6 +169,8 @@ def batch_sizes(setup: Setup) -> Iterator[Row]:
             for name, options in variants.items()
         }
         yield from _beside_cartpole(trials, batch_trial(setup, _CARTPOLE, count))
+    largest = f"batch of {count:,}, planes"
+    yield _beside_memory(largest, trials[largest], count, setup.game)
 
 
 def every_game(setup: Setup) -> Iterator[Row]:

@@ -8,7 +8,8 @@ import numpy as np
 from fortress_env.options import ALL_ASSISTS
 from fortress_env.states import States
 from fortress_experiments.benchmarks.environments import batch_trial
-from fortress_experiments.benchmarks.timing import FIRST_DEAL, Row, Setup, Trial, best_rates
+from fortress_experiments.benchmarks.rows import Row
+from fortress_experiments.benchmarks.timing import FIRST_DEAL, Setup, Trial, rates
 
 _ROWS = (1, 256, 65_536)
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -21,10 +22,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 def expansions(setup: Setup) -> Iterator[Row]:
     for name, options in _OPTIONS.items():
         sizes = [rows if rows <= 256 else setup.scaled(rows) for rows in _ROWS]
-        peer, *rates = best_rates(
+        peer, *ours = rates(
             batch_trial(setup, setup.game, **options), *(_trial(setup, rows, options) for rows in sizes)
         )
-        for rows, rate in zip(sizes, rates, strict=True):
+        for rows, rate in zip(sizes, ours, strict=True):
             yield Row(f"expand {rows:,}, {name}", rate, "children/s", "batch of 1,024", peer)
 
 

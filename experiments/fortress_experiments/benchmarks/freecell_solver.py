@@ -7,7 +7,7 @@ import ctypes
 import ctypes.util
 import functools
 import time
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from ctypes import byref, c_char_p, c_int, c_ssize_t, c_void_p
 
 from fortress_env.errors import FortressError
@@ -25,7 +25,7 @@ def library() -> ctypes.CDLL | None:
     return ctypes.CDLL(name) if name else None
 
 
-def decide(options: str, boards: Iterable[str], seconds: float) -> list[Verdict]:
+def decide(options: str, boards: Iterable[str], seconds: float) -> Generator[Verdict, None, None]:
     """What `fc-solve OPTIONS` says of each board, given that long for each."""
     if (calls := library()) is None:
         raise FortressError("Freecell Solver is not installed")
@@ -33,7 +33,7 @@ def decide(options: str, boards: Iterable[str], seconds: float) -> list[Verdict]
     solver = c_void_p(calls.freecell_solver_user_alloc())
     try:
         _configure(calls, solver, options)
-        return [_decide_one(calls, solver, board, seconds) for board in boards]
+        yield from (_decide_one(calls, solver, board, seconds) for board in boards)
     finally:
         calls.freecell_solver_user_free(solver)
 

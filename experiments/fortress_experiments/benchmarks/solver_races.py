@@ -5,17 +5,21 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple, TypeVar
 
 from fortress_env.deal_list import DealList
 from fortress_env.deals import deal
 from fortress_env.errors import FortressError
-from fortress_env.games import Game, get_game
+from fortress_env.games import get_game
 from fortress_env.solver import Budget, Verdict, solve_many
 from fortress_experiments.benchmarks import freecell_solver
-from fortress_experiments.benchmarks.timing import FIRST_DEAL, Row, Setup, Trial, best_rates
+from fortress_experiments.benchmarks.rows import Row
+from fortress_experiments.benchmarks.timing import FIRST_DEAL, Setup, Trial, rates
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.runner import run_job
 from fortress_experiments.solving.verdicts import SolvingTask
@@ -28,16 +32,17 @@ _SECONDS_A_DEAL = 1.0
 
 class Race(NamedTuple):
     game: str
-    deals: int
+    deals: int  # in each sample
     rules: str  # the same game, as Freecell Solver's options
     preset: str  # its quickest there, even if that one gives some winnable deals up as lost
+    samples: int = 2
 
 
 RACES = (
-    Race("beleaguered-castle", 300, "-g beleaguered_castle", "as"),
-    Race("streets-and-alleys", 300, "-g streets_and_alleys", "as"),
-    Race("citadel", 300, "-g citadel", "as"),
-    Race("freecell", 10_000, "-g freecell", "lg"),
+    Race("beleaguered-castle", 2000, "-g beleaguered_castle", "as"),
+    Race("streets-and-alleys", 2000, "-g streets_and_alleys", "as"),
+    Race("citadel", 2000, "-g citadel", "as"),
+    Race("freecell", 5000, "-g freecell", "lg", samples=5),
     Race("bakers-game", 2000, "-g bakers_game", "eo"),
     Race("forecell", 2000, "-g forecell", "eo"),
     Race("freecell:cells=2", 2000, "-g freecell --freecells-num 2", "as"),
@@ -45,44 +50,88 @@ RACES = (
 
 
 def races(setup: Setup) -> Iterator[Row]:
-    fortress, count, peer = get_game("fortress"), setup.scaled(100_000), setup.fortress_peer
-    _solve(fortress, 2)
-    row = f"Fortress, {count:,} deals", count / _cpu_timed(partial(_solve, fortress, count))[1], _RATE
-    yield Row(*row, peer.name, _program_rate(peer, count)) if peer else Row(*row)
+    yield _fortress_race(setup)
+    if not freecell_solver.library():
+        setup.missing.add("Freecell Solver")
     for race in RACES:
-        yield run_race(race._replace(deals=setup.scaled(race.deals)))
-    count = setup.scaled(300_000)
-    two, one = best_rates(
-        *(Trial(count, partial(_solve, fortress, count, jobs)) for jobs in (2, 1)), rounds=2
-    )
+        yield from run_race(race._replace(deals=setup.scaled(race.deals)))
+    (deals,) = _samples(setup.scaled(500_000), 1)
+    two, one = rates(*(Trial(len(deals), partial(_solve, deals, jobs)) for jobs in (2, 1)), rounds=3)
     yield Row("Fortress, --jobs 2, by the clock", two, _RATE, "--jobs 1", one)
 
 
-def run_race(race: Race) -> Row:
-    """Both sides get our boards and the same time for each, and their verdicts are compared."""
-    game, deals = get_game(race.game), range(FIRST_DEAL, FIRST_DEAL + race.deals)
+def _samples(size: int, count: int) -> list[range]:
+    """Each round has deals of its own, so that the spread shows the luck of the sample too."""
+    return [range(FIRST_DEAL + index * size, FIRST_DEAL + (index + 1) * size) for index in range(count)]
+
+
+def _fortress_race(setup: Setup) -> Row:
+    samples, peer = _samples(setup.scaled(50_000), 5), setup.fortress_peer
+    _solve(samples[0][:2])
+    ours, theirs = [], []
+    for deals in samples:
+        ours.append(len(deals) / _cpu_timed(partial(_solve, deals))[1])
+        theirs += [_program_rate(peer, deals)] if peer else []
+    if not peer:
+        setup.missing.add("a Fortress solver (--fortress-peer)")
+    name = f"Fortress, {len(samples)} x {len(samples[0]):,} deals"
+    return Row(name, ours, _RATE, peer.name if peer else "", theirs)
+
+
+def run_race(race: Race) -> tuple[Row, Row]:
+    """The total, and the median deal. Both sides get our boards and the same time for each."""
+    game, samples = get_game(race.game), _samples(race.deals, race.samples)
     solve = partial(solve_many, game=game, budget=Budget(seconds=_SECONDS_A_DEAL))
-    solve(deals[:2])
-    ours, seconds = _cpu_timed(lambda: solve(deals).verdicts)
-    limit = f"{_SECONDS_A_DEAL:g} s each at most ({ours.count(Verdict.UNKNOWN)} undecided)"
-    row = f"{game.title}, {len(deals):,} deals, {limit}", len(deals) / seconds, _RATE
-    if not freecell_solver.library():
-        return Row(*row, "Freecell Solver is not installed")
-    boards, options = [str(deal(number, game)) for number in deals], f"{race.rules} -l {race.preset}"
-    theirs, seconds = _cpu_timed(partial(freecell_solver.decide, options, boards, _SECONDS_A_DEAL))
-    pairs = list(zip(ours, theirs, strict=True))
-    if (clash := (Verdict.UNWINNABLE, Verdict.WINNABLE)) in pairs:
-        number = deals[pairs.index(clash)]
-        raise FortressError(f"fc-solve {options} wins deal {number} of {game.name}, which we call lost")
+    solve(samples[0][:2])
+    ours, theirs = _Side(), _Side()
+    for deals in samples:
+        solutions, seconds = _cpu_timed(partial(solve, deals))
+        verdicts = solutions.verdicts
+        ours.add(verdicts, seconds, [_cpu_timed(partial(solve, [number]))[1] for number in deals])
+        if freecell_solver.library():
+            answers, times = _ask_peer(race, deals, verdicts)
+            theirs.add(answers, sum(times), times)
     # Presets built on compound moves can run dry on a deal that single moves win.
-    missed = Counter(pairs)[Verdict.WINNABLE, Verdict.UNWINNABLE]
-    peer = f"fc-solve -l {race.preset} ({theirs.count(Verdict.UNKNOWN)} undecided, {missed} wins called lost)"
-    return Row(*row, peer, len(deals) / seconds)
+    missed = Counter(zip(ours.verdicts, theirs.verdicts, strict=False))[Verdict.WINNABLE, Verdict.UNWINNABLE]
+    name = f"{game.title}, {race.samples} x {race.deals:,} deals ({ours.undecided} undecided)"
+    peer = f"fc-solve -l {race.preset}" if theirs.verdicts else ""
+    faults = f" ({theirs.undecided} undecided, {missed} wins called lost)" if peer else ""
+    return (
+        Row(name, ours.totals, _RATE, peer + faults, theirs.totals),
+        Row(f"{game.title}, the median deal", ours.medians, _RATE, peer, theirs.medians),
+    )
 
 
-def _solve(game: Game, count: int, jobs: int = 1) -> None:
-    task = SolvingTask(game, Budget(), writes_lines=False)
-    run_job(task, DealList(range(FIRST_DEAL, FIRST_DEAL + count)), make_executor(jobs))
+def _ask_peer(race: Race, deals: range, ours: list[Verdict]) -> tuple[list[Verdict], list[float]]:
+    """Its verdicts, which are checked against ours, and its seconds for each."""
+    boards, options = [str(deal(number, race.game)) for number in deals], f"{race.rules} -l {race.preset}"
+    with closing(freecell_solver.decide(options, boards, _SECONDS_A_DEAL)) as answers:
+        timed = [_cpu_timed(partial(next, answers)) for _ in deals]
+    for number, own, (theirs, _) in zip(deals, ours, timed, strict=True):
+        if (own, theirs) == (Verdict.UNWINNABLE, Verdict.WINNABLE):
+            raise FortressError(f"fc-solve {options} wins deal {number} of {race.game}, which we call lost")
+    return [verdict for verdict, _ in timed], [seconds for _, seconds in timed]
+
+
+@dataclass
+class _Side:
+    verdicts: list[Verdict] = field(default_factory=list)
+    totals: list[float] = field(default_factory=list)  # deals a second, in each sample
+    medians: list[float] = field(default_factory=list)  # the same, if each were like its median deal
+
+    def add(self, verdicts: list[Verdict], seconds: float, seconds_of_each: list[float]) -> None:
+        self.verdicts += verdicts
+        self.totals.append(len(verdicts) / seconds)
+        self.medians.append(1 / median(seconds_of_each))
+
+    @property
+    def undecided(self) -> int:
+        return self.verdicts.count(Verdict.UNKNOWN)
+
+
+def _solve(deals: range, jobs: int = 1) -> None:
+    task = SolvingTask(get_game("fortress"), Budget(), writes_lines=False)
+    run_job(task, DealList(deals), make_executor(jobs))
 
 
 def _cpu_timed(work: Callable[[], Result]) -> tuple[Result, float]:
@@ -91,11 +140,11 @@ def _cpu_timed(work: Callable[[], Result]) -> tuple[Result, float]:
     return result, max(time.process_time() - began, 1e-6)  # some systems' clocks tick slowly
 
 
-def _program_rate(program: Path, count: int) -> float:
-    def seconds(deals: int) -> float:
+def _program_rate(program: Path, deals: range) -> float:
+    def seconds(last: int) -> float:
         before = os.times()
-        subprocess.run([program.resolve(), str(FIRST_DEAL), str(FIRST_DEAL + deals)], capture_output=True)
+        subprocess.run([program.resolve(), str(deals[0]), str(last)], capture_output=True)
         after = os.times()
         return after.children_user + after.children_system - before.children_user - before.children_system
 
-    return count / max(seconds(count) - seconds(0), 0.01)
+    return (len(deals) - 1) / max(seconds(deals[-1]) - seconds(deals[0]), 0.01)

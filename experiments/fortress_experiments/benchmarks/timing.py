@@ -1,9 +1,9 @@
-"""How a measurement is taken and shown."""
+"""How a measurement is taken."""
 
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -13,7 +13,7 @@ from fortress_env.games import Game
 from fortress_env.solver import Budget, check_often_winnable, solve_many
 
 FIRST_DEAL = 500_001  # the solver was not tuned on these
-_ROUNDS = 5
+_ROUNDS = 7
 _WIN_BUDGET = Budget(positions=100_000)
 _POSITIONS_FOR_WINS = 10_000_000
 
@@ -23,6 +23,7 @@ class Setup:
     game: Game
     scale: float = 1.0
     fortress_peer: Path | None = None
+    missing: set[str] = field(default_factory=set)  # the peers that the parts so far have had to do without
 
     def __post_init__(self) -> None:
         if not 0 < self.scale <= 100:
@@ -53,38 +54,19 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Row:
-    name: str
-    value: float
-    unit: str
-    peer: str = ""
-    peer_value: float | None = None
-
-    def cells(self) -> list[str]:
-        cells = [self.name, f"{_rounded(self.value)} {self.unit}", self.peer]
-        if self.peer_value is None:
-            return [*cells, "", ""]
-        return [*cells, _rounded(self.peer_value), f"{self.value / self.peer_value:.2f}x"]
-
-
-def _rounded(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.10g}"
-
-
-@dataclass(frozen=True)
 class Trial:
     amount: int
     run: Callable[[], object]
     prepare: Callable[[], object] = lambda: None
 
 
-def best_rates(*trials: Trial, rounds: int = _ROUNDS) -> list[float]:
-    """Each trial's best amount a second. They take turns, so that a slow spell hits all alike."""
-    best = [0.0] * len(trials)
+def rates(*trials: Trial, rounds: int = _ROUNDS) -> list[list[float]]:
+    """Each trial's amount a second, in each round. They take turns, so that a slow spell hits all alike."""
+    found: list[list[float]] = [[] for _ in trials]
     for _ in range(rounds):
-        for index, trial in enumerate(trials):
+        for own, trial in zip(found, trials, strict=True):
             trial.prepare()
             began = time.perf_counter()
             trial.run()
-            best[index] = max(best[index], trial.amount / (time.perf_counter() - began))
-    return best
+            own.append(trial.amount / (time.perf_counter() - began))
+    return found

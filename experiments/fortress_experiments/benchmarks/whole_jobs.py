@@ -15,7 +15,8 @@ from fortress_env.errors import FortressError
 from fortress_env.games import Game
 from fortress_env.moves import replay
 from fortress_env.solver import grade_moves
-from fortress_experiments.benchmarks.timing import FIRST_DEAL, Row, Setup, Trial, best_rates
+from fortress_experiments.benchmarks.rows import Row
+from fortress_experiments.benchmarks.timing import FIRST_DEAL, Setup, Trial, rates
 from fortress_experiments.evaluation.evaluator import evaluate
 
 
@@ -30,7 +31,7 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
         run = partial(evaluate, agent, game=game, progress=False)
         deals = range(FIRST_DEAL, FIRST_DEAL + setup.scaled(count))
         trial = Trial(len(deals), partial(run, deals), partial(run, 2))
-        yield Row(f"evaluate, {agent}", best_rates(trial, rounds=1)[0], "deals/s")
+        yield Row(f"evaluate, {agent}", rates(trial, rounds=3)[0], "deals/s")
     if not setup.can_be_won:
         return
 
@@ -39,7 +40,7 @@ def larger_jobs(setup: Setup) -> Iterator[Row]:
     compacts = np.array([position.observation for position in trail[: setup.scaled(size)]])
     yield Row(
         "grade_moves, along wins",
-        best_rates(Trial(len(compacts), partial(grade_moves, compacts, game)), rounds=2)[0],
+        rates(Trial(len(compacts), partial(grade_moves, compacts, game)), rounds=3)[0],
         "positions/s",
     )
 
@@ -61,7 +62,7 @@ def _rendering(game: Game, mode: str, number: int, line: list[int]) -> Row:
             env.render()
 
     trial = Trial(len(line), play, partial(env.reset, options={"deal": number}))
-    return Row(f"render, {mode}", best_rates(trial)[0], "frames/s")
+    return Row(f"render, {mode}", rates(trial)[0], "frames/s")
 
 
 def _training(setup: Setup, trainer: str) -> Row:
@@ -72,4 +73,4 @@ def _training(setup: Setup, trainer: str) -> Row:
             began = time.perf_counter()
             steps = train(trainer, folder, game=setup.game.name, minutes=minutes, validation_deals=1).steps
             seconds = time.perf_counter() - began
-    return Row(f"train {trainer}", steps / seconds, "steps/s")
+    return Row(f"train {trainer}", [steps / seconds], "steps/s")

@@ -1,5 +1,6 @@
 """Runs a command so that bad input ends in one line, and never in a traceback."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -10,6 +11,8 @@ import typer
 from fortress_experiments.cli.stopping import SIGNALLED, leave_at_once
 from fortress_experiments.screens.streams import safe_streams, without_controls
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, collecting is a tenth of importing and compiling
+
 
 def run_script(function: Callable[..., None]) -> None:
     """A function as a `python -m` command."""
@@ -19,6 +22,7 @@ def run_script(function: Callable[..., None]) -> None:
 
 
 def run_app(app: typer.Typer) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         with safe_streams(sys.argv[1:]):
             app()
