@@ -1,5 +1,7 @@
 """Cards are the numbers 0 to 51: `13 * suit + rank`, with suits C D H S and ranks from 0 (ace)."""
 
+import functools
+
 RANK_COUNT = 13
 SUIT_COUNT = 4
 CARD_COUNT = RANK_COUNT * SUIT_COUNT
@@ -22,11 +24,13 @@ def is_red(card: int) -> bool:
     return SUIT_LETTERS[suit(card)] in "DH"
 
 
+@functools.cache
 def card_code(card: int) -> str:
     """The two letters of the board format, such as `TH`."""
     return RANK_LETTERS[rank(card)] + SUIT_LETTERS[suit(card)]
 
 
+@functools.cache
 def card_name(card: int) -> str:
     """The card as people read it, such as `10♥`."""
     return RANK_LETTERS[rank(card)].replace("T", "10") + SUIT_SYMBOLS[suit(card)]
@@ -45,6 +49,7 @@ def plain_spelling(text: str) -> str:
     return text.upper().translate(_SUIT_SPELLINGS)
 
 
+@functools.lru_cache(maxsize=1024)
 def read_card(word: str) -> int | None:
     """The card that a word such as `TH`, `10h`, `10♥` or `1S` names, if any."""
     return _CARD_BY_CODE.get(word if word in _CARD_BY_CODE else plain_spelling(word))

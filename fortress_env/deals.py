@@ -48,7 +48,7 @@ def microsoft_number(deal: Deal) -> int:
 
 def deal(number: Deal, game: Game | str = "fortress") -> Position:
     """The opening position of a deal."""
-    return Position(get_game(game), deal_compacts([number], game).tobytes())
+    return Position._unchecked(get_game(game), deal_compacts([number], game).tobytes())
 
 
 def deal_compacts(deals: Sequence[Deal] | np.ndarray, game: Game | str = "fortress") -> np.ndarray:

@@ -12,13 +12,20 @@ from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.games import Game
 from fortress_env.position import Position
 
-_apply_actions = fixed_types(apply_actions)
+_apply_actions, _find_masks = fixed_types(apply_actions), fixed_types(find_masks)
 
 
 def legal_actions(position: Position) -> list[int]:
     game, masks = position.game, np.zeros((1, position.game.action_count), np.bool_)
-    find_masks(rulebook(game), np.array([position.observation]), masks)
-    return np.flatnonzero(masks[0]).tolist() or [game.concede]
+    _find_masks(rulebook(game), position.observation[None], masks)
+    return masks[0].nonzero()[0].tolist() or [game.concede]
+
+
+def after_action(position: Position, action: int) -> Position:
+    """An illegal one changes nothing."""
+    game, both = position.game, np.frombuffer(bytearray(2 * position.compact), np.int8).reshape(2, 1, -1)
+    _apply_actions(rulebook(game), both[0], np.array([game.check_action(action)], np.int64), both[1])
+    return Position._unchecked(game, both[1].tobytes())
 
 
 def after_actions(compacts: np.ndarray, actions: np.ndarray, game: Game) -> np.ndarray:
@@ -45,4 +52,7 @@ def replay_compacts(position: Position, actions: Iterable[int]) -> np.ndarray:
 
 def replay(position: Position, actions: Iterable[int]) -> list[Position]:
     """`position`, then the position after each action. An illegal one changes nothing."""
-    return [Position(position.game, compact.tobytes()) for compact in replay_compacts(position, actions)]
+    return [
+        Position._unchecked(position.game, compact.tobytes())
+        for compact in replay_compacts(position, actions)
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,13 @@ class Position:
         to_compact(self.observation[None], self.game)
 
     @classmethod
+    def _unchecked(cls, game: Game, compact: bytes) -> "Position":
+        """For what the engine has made. The check is most of the cost of a position."""
+        made = object.__new__(cls)
+        vars(made).update(game=game, compact=compact)
+        return made
+
+    @classmethod
     def from_observation(cls, observation: Any, game: Game | str | None = None) -> "Position":
         game, compacts = read_observations(np.asarray(observation)[None], game)
         return cls(game, compacts.tobytes())
@@ -88,10 +96,10 @@ class Position:
     @cached_property
     def piles(self) -> tuple[tuple[int, ...], ...]:
         """The columns and then the cells, each bottom card first."""
-        piles: list[list[int]] = [[] for _ in range(FOUNDATION + 1)]
-        for card in sorted(range(CARD_COUNT), key=self.compact[1::2].__getitem__):
-            piles[self.compact[2 * card]].append(card)
-        return tuple(map(tuple, piles[: self.game.piles]))
+        places, pile_of = np.frombuffer(self.compact, ">u2"), self.compact[::2]  # pile first, then depth
+        in_order = tuple(places.argsort().tolist())
+        edges = accumulate(map(pile_of.count, range(self.game.piles)), initial=0)
+        return tuple(in_order[first:stop] for first, stop in pairwise(edges))
 
     @property
     def columns(self) -> tuple[tuple[int, ...], ...]:

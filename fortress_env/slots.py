@@ -31,11 +31,11 @@ class Slots:
         self.histories = histories  # a row of keys for each slot, at least as long as it has `remembered`
 
     def position(self, row: int) -> Position:
-        return Position(self.game, self.slots["place"][row].tobytes())
+        return Position._unchecked(self.game, self.slots["place"][row].tobytes())
 
     @property
     def positions(self) -> list[Position]:
-        return [Position(self.game, compact.tobytes()) for compact in self.compacts]
+        return [Position._unchecked(self.game, compact.tobytes()) for compact in self.compacts]
 
     @property
     def compacts(self) -> np.ndarray:

@@ -199,13 +199,19 @@ class States(Slots):
 
     def describe_action(self, row: int, action: int) -> str:
         """One row's action in words, with the length of the run that it carries."""
-        position, (source, target) = self.position(row), self.game.split(action)
-        if not self.options.carry_runs or source in (target, self.game.piles):
-            return describe_action(position, action)
-        after = States.of([position], carry_runs=True).step([action])[0].position(0)
-        return describe_action(
-            position, action, max(len(position.piles[source]) - len(after.piles[source]), 1)
-        )
+        return self._describe_actions(row, [action])[0]
+
+    def _describe_actions(self, row: int, actions: list[int]) -> list[str]:
+        position, sources = self.position(row), [self.game.split(action)[0] for action in actions]
+        if not self.options.carry_runs:
+            return [describe_action(position, action) for action in actions]
+        copies = States.of([position] * len(actions), carry_runs=True)
+        left = np.count_nonzero(sources == copies.step(actions)[0].compacts[:, ::2].T, axis=0).tolist()
+        sizes = [*map(len, position.piles), 0]  # the last is for conceding
+        return [
+            describe_action(position, action, max(sizes[source] - count, 1))
+            for action, source, count in zip(actions, sources, left, strict=True)
+        ]
 
     def _branch(
         self, parents: np.ndarray, actions: np.ndarray, moves: np.ndarray = _NO_MOVES

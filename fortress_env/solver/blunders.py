@@ -20,7 +20,7 @@ def find_blunders(
     bisection finds the place.
     """
     trails = [
-        replay_compacts(Position(game, start.tobytes()), line)
+        replay_compacts(Position._unchecked(game, start.tobytes()), line)
         for start, line in zip(starts, lines, strict=True)
     ]
     winnable_at = np.zeros(len(trails), np.int64)

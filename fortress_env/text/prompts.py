@@ -1,5 +1,7 @@
 """What a player is told: the rules of its game, the position, and how to answer."""
 
+import functools
+
 from fortress_env.cards import RANK_COUNT, SUIT_COUNT, SUIT_NAMES, card_code
 from fortress_env.games import Building, Game
 from fortress_env.notation import pile_name
@@ -20,6 +22,7 @@ _ASSISTS = {
 }
 
 
+@functools.lru_cache(maxsize=64)
 def state_rules(game: Game, options: Options | None = None) -> str:
     rules = [
         "Cards are a rank (A 2 3 4 5 6 7 8 9 T J Q K, lowest first; T is ten) and a suit "

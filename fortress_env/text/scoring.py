@@ -7,7 +7,7 @@ from fortress_env.cards import CARD_COUNT
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.inputs import read_positions
-from fortress_env.moves import replay
+from fortress_env.moves import after_action
 from fortress_env.notation import why_illegal
 from fortress_env.position import Position
 from fortress_env.solver import Budget, find_blunders, solve_many
@@ -31,7 +31,7 @@ def score_answer(
 ) -> AnswerScore:
     """Replay the moves in `text` from a `Position`, deal or board. Whatever the text, it gets a score."""
     game, compacts, _ = read_positions([position], game, guess_game=False)
-    start = Position(game, compacts.tobytes())
+    start = Position._unchecked(game, compacts.tobytes())
     is_text = isinstance(text, str) and len(text) <= LONGEST_ANSWER
     moves = read_moves(text) if is_text else []
     actions, cards, fault = _play(start, moves[:STEP_LIMIT])
@@ -57,11 +57,12 @@ def _play(position: Position, moves: list[Written]) -> tuple[list[int], int, str
         if position.cards_up == CARD_COUNT or move.parts == ("concede",):
             break
         try:
-            fault = why_illegal(position, action := move.action(position))
+            action = move.action(position)
         except FortressError as error:
-            fault = str(error)
-        if fault:
+            return actions, position.cards_up, str(error)
+        after = after_action(position, action)
+        if after.compact == position.compact and (fault := why_illegal(position, action)):
             return actions, position.cards_up, fault
         actions.append(action)
-        position = replay(position, [action])[-1]
+        position = after
     return actions, position.cards_up, None

@@ -1,5 +1,6 @@
 """An environment that is played in words."""
 
+import functools
 import string
 from typing import Any, SupportsFloat
 
@@ -79,13 +80,14 @@ class AsText(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         if over:
             return "\n\n".join([*parts, "You have won." if states.won[0] else "The game is over."])
         if self._lists_moves:
-            moves = (states.describe_action(0, action) for action in np.flatnonzero(states.masks[0]).tolist())
+            moves = states._describe_actions(0, np.flatnonzero(states.masks[0]).tolist())
             parts.append("\n".join(["Legal moves:", *(f"- {_plain(move)}" for move in moves)]))
         return "\n\n".join(
             [*parts, f"Give one move, between <answer> and </answer>. {how_to_write(inner.game)}"]
         )
 
 
+@functools.lru_cache(maxsize=4096)
 def _plain(words: str) -> str:
     """With cards as the prompt writes them, and only the observation space's characters."""
     for symbol in SUIT_SYMBOLS:

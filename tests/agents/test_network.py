@@ -6,7 +6,7 @@ import torch
 
 import fortress_env
 from fortress_agents import PolicyAgent, SearchAgent, load_network, make_agent
-from fortress_agents.builtin import opinions, search_agent
+from fortress_agents.builtin import opinions, policy_agent, search_agent
 from fortress_agents.episodes import play
 from fortress_agents.network import Shape, model
 from fortress_agents.network.encoding.bags import Bags
@@ -116,6 +116,19 @@ def test_the_policy_sees_only_the_present_position(monkeypatch):
             assert sum(probability for _, probability in choices) == pytest.approx(1)
         observation, _, done, _, info = env.step(action)
     assert explained > 5
+
+
+def test_the_policy_gives_up_only_on_games_that_it_would_lose(monkeypatch):
+    game = GAMES["streets-and-alleys"]
+    agent, starts = make_agent("policy", game), deal_compacts(range(1, 21), game)
+    brief = play(agent, game, starts)
+    monkeypatch.setattr(policy_agent, "_PATIENCE", 10**6)
+    whole = play(agent, game, starts)
+    cut = [(one, other) for one, other in zip(brief, whole, strict=True) if one != other]
+    assert cut
+    for one, other in cut:
+        assert (one.outcome, one.actions) == ("gave_up", other.actions[: len(one.actions)])
+        assert other.outcome != "won"
 
 
 def test_the_search_keeps_to_its_budget_and_then_plays_as_the_policy(monkeypatch):

@@ -85,11 +85,7 @@ def test_the_benchmarks_take_any_game(text, part, rows, monkeypatch):
     assert made <= {game, *(BASE_GAMES if part == "games" else ())}
 
 
-def test_a_row_shows_its_ratio():
-    assert Row("x", 1_234_567, "steps/s", "peer", 500_000).cells() == [
-        "x",
-        "1,230,000 steps/s",
-        "peer",
-        "500,000",
-        "2.47x",
-    ]
+def test_a_row_shows_medians_and_their_spread():
+    row = Row("x", [1_234_567, 1_000_000, 2_000_000], "steps/s", "peer", [500_000, 400_000, 500_000])
+    assert row.cells() == ["x", "1,230,000 steps/s (-19/+62%)", "peer", "500,000", "2.50x (2.47-4.00)"]
+    assert Row("x", [3], "s").cells() == ["x", "3 s", "", "", ""]

@@ -55,8 +55,6 @@ class AssistedAgent(ChoosingAgent):
 
     def make(self, states: States, episodes: np.ndarray, choices: np.ndarray) -> None:
         """An illegal choice is played as conceding, which is illegal too, since a card can move."""
-        if not (playing := choices != GIVE_UP).all():
-            states, episodes, choices = states[playing], episodes[playing], choices[playing]
         after, (actions, counts) = states.spell(choices)
         actions[after.illegal, 0], counts[after.illegal] = self.game.concede, 1
         self._states[episodes] = after

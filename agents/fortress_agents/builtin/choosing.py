@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fortress_agents.builtin.planning import PlanningAgent
+from fortress_agents.protocol import GIVE_UP
 from fortress_env.cards import CARD_COUNT
 from fortress_env.games import Building, Game
 from fortress_env.options import ALL_ASSISTS
@@ -32,7 +33,7 @@ class ChoosingAgent(PlanningAgent):
 
     @abstractmethod
     def choose(self, states: States, episodes: np.ndarray) -> np.ndarray:
-        """A legal choice for each of these states, all of which have one that moves a card."""
+        """A legal choice, or `GIVE_UP`, for each of these states. All have one that moves a card."""
 
     def begin(self, compacts: np.ndarray, episodes: np.ndarray) -> Spelled:
         self._states[episodes] = self._assisted(compacts)
@@ -43,8 +44,12 @@ class ChoosingAgent(PlanningAgent):
         states = self._states[episodes]
         if not (can_move := ~states.masks[:, self.game.concede]).all():
             states, episodes = states[can_move], episodes[can_move]
-        if len(episodes):
-            self.make(states, episodes, self.choose(states, episodes))
+        if not len(episodes):
+            return
+        choices = self.choose(states, episodes)
+        if not (playing := choices != GIVE_UP).all():
+            states, episodes, choices = states[playing], episodes[playing], choices[playing]
+        self.make(states, episodes, choices)
 
     def make(self, states: States, episodes: np.ndarray, choices: np.ndarray) -> None:
         self._states[episodes], moves = states.spell(choices)
@@ -60,6 +65,11 @@ def earlier_visits(states: States) -> np.ndarray:
     visits = np.zeros((len(states), states.game.action_count))
     visits[parents, choices] = children.visits - 1
     return visits
+
+
+def disorder(states: States) -> np.ndarray:
+    """Cards not yet up, plus cards on a card that they are not built on. No move raises it."""
+    return unbuilt_cards(states).sum(axis=1) + CARD_COUNT - states.cards
 
 
 def unbuilt_cards(states: States) -> np.ndarray:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fortress_agents.builtin.choosing import unbuilt_cards
+from fortress_agents.builtin.choosing import disorder
 from fortress_agents.network.model import MASKED, Heads
 from fortress_agents.training.config import Count, NonNegative, checked_config
 from fortress_agents.training.labels import search_each
@@ -37,7 +37,7 @@ class Lessons(NamedTuple):
 def make_lessons(states: States, config: LabelConfig) -> Lessons:
     parents, choices, children = states.expand()
     found = search_each(children, config.label_positions, config.short_labels)
-    shuffles = _disorder(children) == _disorder(states)[parents]
+    shuffles = disorder(children) == disorder(states)[parents]
     costs = (
         config.length_weight * found.builds
         + config.effort_weight * np.log2(found.positions)
@@ -50,11 +50,6 @@ def make_lessons(states: States, config: LabelConfig) -> Lessons:
     cost[parents, choices] = np.where(found.won, costs, np.inf)
     np.maximum.at(trap, parents, found.ran_dry * found.positions)
     return Lessons(states.observations, masks, cost, trap)
-
-
-def _disorder(states: States) -> np.ndarray:
-    """Cards not yet up, plus cards on a card that they are not built on. No move raises it."""
-    return unbuilt_cards(states).sum(axis=1) - states.cards
 
 
 def row_losses(output: Heads, lessons: Lessons, temperature: float) -> dict[str, Tensor]:

@@ -14,7 +14,7 @@ _FIRST_CHUNK = 4
 # Chunks grow while they take less than the first, and shrink past the last, so that Ctrl-C loses little.
 # Small ones grow up to the second: a network takes nearly as long for a few episodes as for a full batch.
 _CHUNK_SECONDS = (0.4, 4.0, 10.0)
-_FULL_BATCH = 512
+_FULL_BATCH = 1024
 _CHUNKS_AHEAD = 6  # for each worker, so that one hard deal does not leave the others idle
 
 
@@ -41,7 +41,7 @@ def in_order(
         if seconds < _CHUNK_SECONDS[0]:
             size = min(max(size, len(chunk) * (8 if seconds < _CHUNK_SECONDS[0] / 8 else 2)), largest_chunk)
         elif seconds < _CHUNK_SECONDS[1] and len(chunk) < _FULL_BATCH:
-            size = min(max(size, 2 * len(chunk)), largest_chunk)
+            size = min(max(size, len(chunk) * (4 if seconds < _CHUNK_SECONDS[1] / 2 else 2)), largest_chunk)
         elif seconds > _CHUNK_SECONDS[2]:
             size = max(size // 2, _FIRST_CHUNK)
         yield chunk, result
