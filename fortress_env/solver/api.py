@@ -24,6 +24,7 @@ _DEFAULT = Budget()
 _PLAIN = Options()
 # `winnable_only` skips what this leaves undecided, so changing it changes those streams.
 _STREAM_BUDGET = Budget(positions=1_000_000)
+_SMALL_BUDGET = 100_000
 _POSITIONS_AT_ONCE = 4096
 # Rules pass for winnable from about one deal in 2,500, or sooner if deals are slow to decide.
 _WINS_WANTED, _DEALS_SAMPLED, _POSITIONS_SAMPLED = 4, 10_000, 10_000_000
@@ -107,7 +108,7 @@ def solve_many(
     """Decide many positions. Winning lines are found and shortened only with `actions=True`."""
     game, compacts = _read(positions, game, budget)
     results, lines = search_all(
-        compacts, game, stages.verdict_stages(game), budget, CARD_COUNT if actions else NO_LINES
+        compacts, game, _verdict_stages(game, budget), budget, CARD_COUNT if actions else NO_LINES
     )
     codes = results["verdict"].copy()
     if actions:
@@ -155,14 +156,19 @@ def _in_play(positions: Any, game: Game, compacts: np.ndarray) -> Iterator[tuple
         yield rows, begin(Inputs(game, compacts[rows]), _PLAIN, None)
 
 
+def _verdict_stages(game: Game, budget: Budget) -> np.ndarray:
+    """A results file resumes only if a small budget leaves the same deals undecided as when it was begun."""
+    return stages.verdict_stages(game, wins_only=budget.positions > _SMALL_BUDGET)
+
+
 def _verdicts(compacts: np.ndarray, game: Game, budget: Budget) -> np.ndarray:
-    return search_all(compacts, game, stages.verdict_stages(game), budget)[0]["verdict"]
+    return search_all(compacts, game, _verdict_stages(game, budget), budget)[0]["verdict"]
 
 
 def most_cards(positions: Any, game: Game | str | None = None, *, budget: Budget = _DEFAULT) -> MostCards:
     """The most cards that can be on the foundations, counting those already there."""
     game, compacts = _read(positions, game, budget)
-    results, _ = search_all(compacts, game, stages.verdict_stages(game, counts_cards=True), budget)
+    results, _ = search_all(compacts, game, stages.verdict_stages(game, wins_only=False), budget)
     cards, proven = results["cards"].astype(np.int64), results["verdict"] != UNKNOWN
     if game.building.has_alike_cards:
         rows = np.flatnonzero(results["verdict"] == UNWINNABLE)
@@ -195,7 +201,7 @@ def check_often_winnable(game: Game) -> None:
     while tried < _DEALS_SAMPLED and effort < _POSITIONS_SAMPLED:
         first, count = LAST_EVALUATION_DEAL + 1 + tried, min(8 + tried, 64, _DEALS_SAMPLED - tried)
         compacts = deal_compacts(range(first, first + count), game)
-        results, _ = search_all(compacts, game, stages.verdict_stages(game), _SAMPLE_BUDGET)
+        results, _ = search_all(compacts, game, _verdict_stages(game, _SAMPLE_BUDGET), _SAMPLE_BUDGET)
         tried, effort = tried + count, effort + results["positions"].sum()
         wins += int((results["verdict"] == WINNABLE).sum())
         if wins >= _WINS_WANTED:

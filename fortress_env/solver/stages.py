@@ -55,13 +55,11 @@ def _in_order(*stages: np.ndarray) -> np.ndarray:
 
 
 @functools.cache
-def verdict_stages(game: Game, counts_cards: bool = False) -> np.ndarray:
+def verdict_stages(game: Game, wins_only: bool) -> np.ndarray:
     fast, short = tuned_weights(game, "fast"), tuned_weights(game, "short")
     if not game.building.has_alike_cards:
         # Looking for gridlock pays where few cards can move, and an empty column is rare.
-        whole = functools.partial(
-            stage, carries=True, wins_only=game.building.goes_both_ways and not counts_cards
-        )
+        whole = functools.partial(stage, carries=True, wins_only=game.building.goes_both_ways and wins_only)
         # The second is for a roomy board, on which the first may only wander.
         return _in_order(whole(game, fast, 50_000), whole(game, short, 50_000), whole(game, fast))
     return _in_order(

@@ -67,10 +67,15 @@ def test_no_single_stage_contradicts_it(game, switches):
     assert np.array_equal(results["verdict"][decided], truth["verdict"][decided])
 
 
+def test_small_budgets_leave_undecided_what_released_results_files_do():
+    found = [solve_many(range(1, 2001), budget=Budget(positions=limit)) for limit in (10, 100, 1000)]
+    assert [each.unknown.sum() for each in found] == [1251, 317, 14]
+
+
 def test_gridlock_saves_work_and_leaves_the_wins_as_they_were():
     game, stored = get_game("fortress"), []
-    for counts_cards in (False, True):
-        plan = stages.verdict_stages(game, counts_cards)
+    for wins_only in (True, False):
+        plan = stages.verdict_stages(game, wins_only)
         stored.append(search_all(deal_compacts(range(1, 3001), game), game, plan, Budget(), 52))
     (pruned, pruned_lines), (whole, lines) = stored
     assert np.array_equal(pruned["verdict"], whole["verdict"])
