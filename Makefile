@@ -15,18 +15,25 @@ TIANSHOU := tianshou==2.1.0 deepdiff==7.0.1 ordered-set==4.1.0 overrides==7.7.0 
 INSTALL_OLDEST := $(BIN)/pip install --quiet --no-warn-conflicts --upgrade --target $(OLDEST)
 WITH_OLDEST := PYTHONPATH="$(abspath $(OLDEST))$(if $(PYTHONPATH),:$(PYTHONPATH))"
 
-.PHONY: run test test-oldest
+.PHONY: run test check test-newest test-oldest
 
 run: .venv/installed-agents
 	$(BIN)/fortress evaluate --deals 1-10000 --jobs 2 --agent random --agent heuristic --agent policy --agent solver
 
+# Side by side, since the checks and the oldest libraries keep only one core busy each.
 test: .venv/installed-dev
+	$(MAKE) --jobs 3 test-newest test-oldest check
+
+check: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --ignore tests/test_tianshou.py
-	$(MAKE) test-oldest
+
+# The first line compiles most kernels once, where each of pytest's workers would.
+test-newest: .venv/installed-dev
+	$(BIN)/fortress evaluate --deals 2 --agent heuristic --agent policy --agent solver >/dev/null
+	$(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/test_tianshou.py
 
 test-oldest: $(OLDEST)/installed
 	$(WITH_OLDEST) $(BIN)/python -c "import gymnasium, numba, typer; \

@@ -1,3 +1,4 @@
+import gc
 import os
 
 from hypothesis import HealthCheck, settings
@@ -14,3 +15,5 @@ settings.load_profile("seeded")
 
 # Tests run side by side, where torch's threads would fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# With torch and Numba loaded, Python's default spends much of the run on collecting.
+gc.set_threshold(50_000)

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import strategies as st
 
 import fortress_env
+from tests.commands import run_forked
 from tests.reference import GAME_NAMES, RANKS, SUITS, Board
 
 ROOT = Path(__file__).parent.parent
@@ -28,6 +29,8 @@ def make_vec(game="fortress", num_envs=4, **options):
 
 
 def fortress(*arguments, **options):
+    if options.keys() <= {"cwd"}:
+        return run_forked(list(map(str, arguments)), **options)
     return subprocess.run(
         [*FORTRESS, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
     )

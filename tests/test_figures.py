@@ -2,6 +2,8 @@
 
 import json
 import statistics
+from dataclasses import fields
+from operator import truediv
 
 import pytest
 
@@ -86,10 +88,10 @@ def study_rows():
 
 
 def speed_rows():
-    parts = stored("speed") | stored("speed-work")
+    parts = stored("speed")
     for part in ("envs", "sizes", "states", "solver", "work", "own", "startup"):
         for figures in parts[part]:
-            yield row(*filter(None, Row(**figures).cells()))
+            yield row(*filter(None, Row(*(figures[each.name] for each in fields(Row))).cells()))
 
 
 @pytest.mark.parametrize(
@@ -120,10 +122,10 @@ def test_the_readme_has_the_stored_wins_and_speeds():
     agents, speed = stored("fortress")["agents"], stored("speed")
     for name in ("random", "heuristic", "policy", "solver"):
         assert row(f"{agents[name]['wins']['count']:,}", rate(agents[name]["winnable_wins"])) in README
-    compact, _, planes, single, _ = speed["envs"]
+    compact, _, planes, _, single, _ = speed["envs"]
     words = " ".join(README.split())
     for batch in (compact, planes):
         assert f"{batch['value'] / 1e6:.1f} million" in words
-        assert f"{batch['value'] / batch['peer_value']:.2f} times" in words
+        assert f"{statistics.median(map(truediv, batch['rounds'], batch['peer_rounds'])):.2f} times" in words
     assert f"makes {round(single['value'], -3):,.0f}" in words
     assert f"decides {round(speed['solver'][0]['value'], -2):,.0f} Fortress" in words

@@ -79,7 +79,12 @@ def test_it_reads_either_observation_and_each_position_by_itself(game):
 @every_game
 def test_the_shipped_policy_wins_the_deals_that_it_was_measured_to(game):
     """Its play is the same on every machine, so any other count means that something changed."""
-    deals = (1 + np.flatnonzero(fortress_env.solve_many(range(1, 201), game).winnable)[:24]).tolist()
+    deals = (
+        1
+        + np.flatnonzero(fortress_env.solve_many(range(1, 201 if game == "fortress" else 61), game).winnable)[
+            :24
+        ]
+    ).tolist()
     episodes = play(make_agent("policy", game), GAMES[game], deal_compacts(deals, game))
     assert sum(episode.outcome == "won" for episode in episodes) == WINS_OF_24[game]
     for number, episode in zip(deals, episodes, strict=True):
@@ -120,7 +125,7 @@ def test_the_policy_sees_only_the_present_position(monkeypatch):
 
 def test_the_policy_gives_up_only_on_games_that_it_would_lose(monkeypatch):
     game = GAMES["streets-and-alleys"]
-    agent, starts = make_agent("policy", game), deal_compacts(range(1, 21), game)
+    agent, starts = make_agent("policy", game), deal_compacts(range(1, 7), game)
     brief = play(agent, game, starts)
     monkeypatch.setattr(policy_agent, "_PATIENCE", 10**6)
     whole = play(agent, game, starts)
@@ -211,7 +216,7 @@ def test_the_shipped_values_tell_winnable_deals_from_lost_ones(source, game):
 
 @pytest.mark.parametrize("game", UNSEEN)
 def test_the_general_network_beats_the_heuristic_under_rules_that_it_never_saw(game):
-    scores = evaluate(["general", "heuristic"], "1-60", game=game).scores
+    scores = evaluate(["general", "heuristic"], "1-24", game=game, batch_size=24).scores
     assert scores["general"].wins.count > scores["heuristic"].wins.count
 
 

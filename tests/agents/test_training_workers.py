@@ -62,8 +62,9 @@ def test_workers_share_no_deal_and_play_no_evaluation_deal(trainer, tmp_path, mo
 
 def test_imitation_learns_with_workers(tmp_path):
     settings = {"width": 32, "hidden": 32, "layers": 2, "validation_deals": 100, "learning_rate": 0.01}
+    settings |= {"games_per_update": 64}
     untrained, trained = (
-        train_briefly("imitation", tmp_path / str(n), steps=n, workers=2, **settings) for n in (32, 9600)
+        train_briefly("imitation", tmp_path / str(n), steps=n, workers=2, **settings) for n in (64, 9600)
     )
     assert trained.record["curve"][-1]["won"] > untrained.record["curve"][-1]["won"] + 0.08
 

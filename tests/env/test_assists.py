@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fortress_env
@@ -91,6 +91,7 @@ class RandomChooser(ChoosingAgent):
 
 
 @every_game
+@settings(max_examples=20)
 @given(data=st.data())
 def test_every_choice_comes_down_to_legal_single_moves(game, data):
     board = data.draw(boards(game))

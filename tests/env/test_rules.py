@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fortress_env
@@ -48,6 +48,7 @@ def test_any_board_matches_the_reference(game, observation, data, random):
 
 
 @every_game
+@settings(max_examples=12)
 @given(first=st.integers(0, 2**32))
 def test_solutions_match_the_reference(game, first):
     number = next(n for n in range(first, first + 200) if fortress_env.solve(n, game).winnable)

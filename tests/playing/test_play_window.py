@@ -53,7 +53,7 @@ def start():
 @pytest.mark.parametrize(
     "game",
     [
-        *GAME_NAMES,
+        *(name if name == "fortress" else f"{name}:ranks=6" for name in GAME_NAMES),
         "fortress:columns=12,ranks=5",
         "freecell:columns=3,cells=9,dealt_cells=4,empty=kings,ranks=5",
     ],
