@@ -79,12 +79,8 @@ def test_it_reads_either_observation_and_each_position_by_itself(game):
 @every_game
 def test_the_shipped_policy_wins_the_deals_that_it_was_measured_to(game):
     """Its play is the same on every machine, so any other count means that something changed."""
-    deals = (
-        1
-        + np.flatnonzero(fortress_env.solve_many(range(1, 201 if game == "fortress" else 61), game).winnable)[
-            :24
-        ]
-    ).tolist()
+    winnable = fortress_env.solve_many(range(1, 201 if game == "fortress" else 61), game).winnable
+    deals = (1 + np.flatnonzero(winnable)[:24]).tolist()
     episodes = play(make_agent("policy", game), GAMES[game], deal_compacts(deals, game))
     assert sum(episode.outcome == "won" for episode in episodes) == WINS_OF_24[game]
     for number, episode in zip(deals, episodes, strict=True):
