@@ -49,6 +49,26 @@ def test_workers_work_at_once_and_are_stopped_at_the_end():
     assert threading.active_count() == threads
 
 
+def test_a_lone_worker_goes_on_while_the_learner_has_an_item():
+    began = threading.Event()
+    with Workers(1, CPU) as workers:
+        items = workers.in_turn([iter(["first"]), (began.set() for _ in itertools.count())])
+        assert next(items) == "first"
+        assert began.wait(60)
+
+
+def test_fast_arithmetic_uses_the_weights_as_they_are_now(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    network = Network(get_game("fortress"), Shape(8, 8, 1))
+    layer, ones = network.layers[0].out, torch.ones(1, 8)
+    with network.fast_arithmetic(), torch.no_grad():  # as a worker may stay inside it across an update
+        before = layer(ones)
+        layer.weight.mul_(2)
+        assert before.dtype == torch.bfloat16
+        assert torch.equal(layer(ones), 2 * before)
+
+
 @both_trainers
 def test_workers_share_no_deal_and_play_no_evaluation_deal(trainer, tmp_path, monkeypatch):
     dealt, deal = [], tables.Dealer.deal

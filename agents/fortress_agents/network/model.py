@@ -162,4 +162,5 @@ class Network(nn.Module):
             native = native and torch.backends.cpu.get_cpu_capability() == "AVX512"
         else:
             native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.autocast(device, torch.bfloat16, enabled=native)
+        # Threads would share the cache, and so get weights from before the last update.
+        return torch.autocast(device, torch.bfloat16, enabled=native, cache_enabled=False)

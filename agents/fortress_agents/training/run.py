@@ -140,7 +140,7 @@ class Run:
     def seating(self, tables: int) -> list[Game]:
         """The game of each of at least this many tables."""
         games = self.config.games_played()
-        count = max(tables, len(games), self.workers.count)
+        count = max(tables, len(games), self.workers.count + 1)
         return [games[index % len(games)] for index in self.random.permutation(count)]
 
     def table(self, game: Game, size: int, **options: Any) -> Table:

@@ -35,14 +35,20 @@ class Workers:
         if not self.count:
             yield from map(next, itertools.cycle(sources))
         idle, busy = deque(sources), dict[Future[Result], Iterator[Result]]()
-        while True:
+
+        def fill() -> None:
             while idle and len(busy) < self.count:
-                busy[self._start(next, idle[0])] = idle[0]
-                idle.popleft()
+                source = idle.popleft()
+                busy[self._start(next, source)] = source
+
+        while True:
+            fill()
             done = wait(busy, return_when=FIRST_COMPLETED).done
             oldest = next(job for job in busy if job in done)
+            source = busy.pop(oldest)
+            fill()
             yield oldest.result()
-            idle.append(busy.pop(oldest))
+            idle.append(source)
 
     def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """As `map`."""
