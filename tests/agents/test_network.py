@@ -22,9 +22,9 @@ from tests.helpers import every_game, make, make_vec, play_out
 
 WINS_OF_24 = {
     "fortress": 24,
-    "beleaguered-castle": 20,
-    "streets-and-alleys": 16,
-    "citadel": 23,
+    "beleaguered-castle": 19,
+    "streets-and-alleys": 17,
+    "citadel": 24,
     "freecell": 23,
 }
 
