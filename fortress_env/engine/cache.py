@@ -24,18 +24,14 @@ _ENGINE = Path(__file__).parent
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 
 
-def compiled_for() -> tuple[str, str, str]:
-    """LLVM's names for the system, the processor and its features."""
-    return cpu_target.target_context.codegen().magic_tuple()
-
-
 @functools.cache
 def cache_folder(sources: Path) -> Path | None:
     """Named after the compiler, the processor and all the code that a kernel in `sources` may inline.
 
     Numba itself notices edits to a kernel's own file only, and would go on running stale callers.
     """
-    digest = hashlib.blake2b(repr((numba.__version__, compiled_for())).encode(), digest_size=8)
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.blake2b(repr((numba.__version__, processor)).encode(), digest_size=8)
     for path in sorted({*_ENGINE.glob("*.py"), *sources.glob("*.py"), _ENGINE.parent / "cards.py"}):
         digest.update(path.read_bytes())
     try:

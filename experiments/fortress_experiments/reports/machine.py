@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fortress_env.engine.cache import compiled_for
+from numba.core.registry import cpu_target
 
 _VECTORS = {"+avx512f": "AVX-512", "+avx2": "AVX2", "+sse4.2": "SSE4.2", "+neon": "NEON"}  # the widest first
 _LEVELS = {"x86-64-v4": "AVX-512", "x86-64-v3": "AVX2", "x86-64-v2": "SSE4.2"}
@@ -27,7 +27,7 @@ def _processor() -> str:
 
 def _instructions() -> str:
     """Those that the kernels may use, which Numba's settings can hold below the processor's."""
-    _, model, features = compiled_for()
+    _, model, features = cpu_target.target_context.codegen().magic_tuple()
     widest = next(
         (name for flag, name in _VECTORS.items() if flag in features.split(",")), _LEVELS.get(model)
     )
