@@ -1,3 +1,4 @@
+import logging
 import shutil
 import signal
 import socket
@@ -109,6 +110,13 @@ def test_workers_play_a_users_agent_as_it_is_now(cluster, tmp_path):
         printed.add(remote := fortress(*command, "--scheduler", cluster.address, cwd=tmp_path).stdout)
         assert remote == fortress(*command, cwd=tmp_path).stdout
     assert len(printed) == 2
+
+
+def test_a_send_that_is_cut_short_logs_no_traceback():
+    def is_shown(message):
+        return bool(logging.getLogger("distributed.batched").filter(logging.makeLogRecord({"msg": message})))
+
+    assert (is_shown("Batched Comm Closed %r"), is_shown("Error in batched write")) == (False, True)
 
 
 def test_agent_objects_from_python_and_their_failures(cluster):

@@ -30,6 +30,8 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 logging.getLogger("distributed.client").addFilter(_is_news)
+# A send that the scheduler's death cuts short is logged with a traceback, and we report that loss ourselves.
+logging.getLogger("distributed.batched").addFilter(lambda record: "Comm Closed" not in str(record.msg))
 
 
 def _connect(address: str) -> Client:
