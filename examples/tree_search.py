@@ -21,9 +21,9 @@ class Node:
     prior: float = 1.0
     visits: int = 0
     total: float = 0.0
-    children: list["Node"] = field(default_factory=list)
+    children: list[Node] = field(default_factory=list)
 
-    def appeal(self, parent: "Node") -> float:
+    def appeal(self, parent: Node) -> float:
         value = self.total / self.visits if self.visits else 0.0
         return value + EXPLORATION * self.prior * math.sqrt(parent.visits) / (1 + self.visits)
 

@@ -91,7 +91,7 @@ def _read_weights(weights: Any, count: int) -> np.ndarray:
         return np.empty(0)
     try:
         given = np.asarray(weights, np.float64)
-    except (ValueError, TypeError, RuntimeError):
+    except ValueError, TypeError, RuntimeError:
         raise FortressError(f"weights are numbers, not {weights!r:.60}") from None
     if given.shape != (count,):
         raise FortressError(f"{count:,} deals take as many weights, not an array of shape {given.shape}")

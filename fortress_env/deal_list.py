@@ -86,7 +86,7 @@ class DealList:
             raise FortressError(f"at most {most:,} deals can be listed; one plain range may be longer")
         return self.chunk(0, len(self)).deals
 
-    def some(self, indices: Iterable[int]) -> "DealList":
+    def some(self, indices: Iterable[int]) -> DealList:
         chunks = [self.chunk(index, index + 1) for index in indices]
         if self.are_seeds:
             return DealList(seeds=[seed for chunk in chunks for seed in chunk.seeds or ()], game=self._game)

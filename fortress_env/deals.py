@@ -4,7 +4,7 @@ import hashlib
 import random
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.position import Position
 
-Deal: TypeAlias = int | str  # a Microsoft number, or "pysol:N"
+type Deal = int | str  # a Microsoft number, or "pysol:N"
 
 NO_NUMBER = -1
 LAST_EVALUATION_DEAL = dealing.LAST_EVALUATION_DEAL

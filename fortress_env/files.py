@@ -119,7 +119,7 @@ def try_lock(file: IO[bytes]) -> bool | None:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
-    except (ImportError, OSError):  # Windows, and some network file systems
+    except ImportError, OSError:  # Windows, and some network file systems
         return None
     return True
 

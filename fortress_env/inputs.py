@@ -155,7 +155,7 @@ def _are_deal_numbers(items: Any) -> bool:
 def _is_numbers(items: Any) -> bool:
     try:
         return np.asarray(items).dtype.kind in "biuf"
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False
 
 

@@ -56,7 +56,7 @@ class Options:
                 _check_choice(name, value)
 
     @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> "Options":
+    def from_keywords(cls, keywords: dict[str, Any]) -> Options:
         names = [field.name for field in fields(cls)]
         for name in keywords:
             if name not in names:

@@ -67,19 +67,19 @@ class Position:
         to_compact(self.observation[None], self.game)
 
     @classmethod
-    def _unchecked(cls, game: Game, compact: bytes) -> "Position":
+    def _unchecked(cls, game: Game, compact: bytes) -> Position:
         """For what the engine has made. The check is most of the cost of a position."""
         made = object.__new__(cls)
         vars(made).update(game=game, compact=compact)
         return made
 
     @classmethod
-    def from_observation(cls, observation: Any, game: Game | str | None = None) -> "Position":
+    def from_observation(cls, observation: Any, game: Game | str | None = None) -> Position:
         game, compacts = read_observations(np.asarray(observation)[None], game)
         return cls(game, compacts.tobytes())
 
     @classmethod
-    def from_piles(cls, piles: Sequence[Sequence[int]], game: Game | str = "fortress") -> "Position":
+    def from_piles(cls, piles: Sequence[Sequence[int]], game: Game | str = "fortress") -> Position:
         """From columns and then cells, each bottom card first. All other cards are on the foundations."""
         places = {card: (pile, depth) for pile, cards in enumerate(piles) for depth, card in enumerate(cards)}
         game = get_game(game)

@@ -69,7 +69,7 @@ class Slots:
             raise FortressError(f"{where}{error}") from None
         raise IllegalActionError(f"{where}action {action} is illegal: {reason}")
 
-    def _check_alike(self, other: "Slots") -> None:
+    def _check_alike(self, other: Slots) -> None:
         if self.config is other.config:
             return
         if other.game != self.game:

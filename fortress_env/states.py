@@ -49,7 +49,7 @@ class States(Slots):
         game: Game | str | None = None,
         max_episode_steps: int | None = STEP_LIMIT,
         **options: Any,
-    ) -> "States":
+    ) -> States:
         """New episodes from deals, boards, `Position`s or observations, as `reset` would begin them.
 
         Positions know their game. For the others it is `game`, by default Fortress.
@@ -58,7 +58,7 @@ class States(Slots):
         return begin(read_positions(starts, game), chosen, limit)
 
     @classmethod
-    def concatenate(cls, parts: Iterable["States"]) -> "States":
+    def concatenate(cls, parts: Iterable[States]) -> States:
         listed = [_as_states(part) for part in parts]
         if not listed:
             raise FortressError("there are no states to concatenate")
@@ -71,13 +71,13 @@ class States(Slots):
     def __len__(self) -> int:
         return len(self.slots)
 
-    def __getitem__(self, rows: Any) -> "States":
+    def __getitem__(self, rows: Any) -> States:
         indices = self._indices(rows)
         slots = self.slots.view(SLOT_BYTES).take(indices).view(SLOT)
         width = history_width(slots) if self.options.mask_repeats else 0
         return self._like(slots, np.ascontiguousarray(self.histories[indices, :width]))
 
-    def __setitem__(self, rows: Any, others: "States") -> None:
+    def __setitem__(self, rows: Any, others: States) -> None:
         self._check_alike(_as_states(others))
         indices = self._indices(rows)
         if len(others) not in (1, len(indices)):
@@ -88,10 +88,10 @@ class States(Slots):
         self.histories[indices, :width] = others.histories[:, :width].copy()
         self.slots.view(SLOT_BYTES)[indices] = others.slots.view(SLOT_BYTES).copy()
 
-    def __iter__(self) -> Iterator["States"]:
+    def __iter__(self) -> Iterator[States]:
         return map(self.__getitem__, range(len(self)))
 
-    def __copy__(self) -> "States":
+    def __copy__(self) -> States:
         return self[:]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -102,11 +102,11 @@ class States(Slots):
     def __repr__(self) -> str:
         return f"<{len(self):,} States of {self.game.title}>"
 
-    def step(self, actions: Any) -> tuple["States", np.ndarray]:
+    def step(self, actions: Any) -> tuple[States, np.ndarray]:
         """The states after one action each, and the rewards. An ended row stays as it is and earns 0."""
         return self._branch(np.arange(len(self)), self._accept(actions, skip_ended=True))
 
-    def spell(self, actions: Any) -> tuple["States", Spelled]:
+    def spell(self, actions: Any) -> tuple[States, Spelled]:
         """The states after one action each, and the single-card moves that each action stands for."""
         moves = np.empty(len(self), MOVE_LIST)
         after, _ = self._branch(np.arange(len(self)), self._accept(actions, skip_ended=True), moves)
@@ -118,7 +118,7 @@ class States(Slots):
         branching.list_safe_moves(self.config, self.slots, moves)
         return Spelled(moves["actions"], moves["count"])
 
-    def expand(self) -> tuple[np.ndarray, np.ndarray, "States"]:
+    def expand(self) -> tuple[np.ndarray, np.ndarray, States]:
         """`(parents, actions, children)`: a row for each legal action that moves a card, in their order."""
         parents = actions = np.empty(0, np.int64)
         count = _list_moves(self.config, self.slots, parents, actions)
@@ -215,7 +215,7 @@ class States(Slots):
 
     def _branch(
         self, parents: np.ndarray, actions: np.ndarray, moves: np.ndarray = _NO_MOVES
-    ) -> tuple["States", np.ndarray]:
+    ) -> tuple[States, np.ndarray]:
         size, width = len(parents), history_width(self.slots, 1) if self.options.mask_repeats else 0
         children, rewards = (
             self._like(np.empty(size, SLOT), np.zeros((size, width), np.int64)),
@@ -225,7 +225,7 @@ class States(Slots):
         _branch(*records, parents, actions, children.slots, children.histories, rewards, moves)
         return children, rewards
 
-    def _like(self, slots: np.ndarray, histories: np.ndarray) -> "States":
+    def _like(self, slots: np.ndarray, histories: np.ndarray) -> States:
         made = object.__new__(States)  # skips looking the settings up
         made.__dict__.update(self.__dict__, slots=slots, histories=histories)
         return made

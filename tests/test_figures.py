@@ -126,6 +126,9 @@ def test_the_readme_has_the_stored_wins_and_speeds():
     words = " ".join(README.split())
     for batch in (compact, planes):
         assert f"{batch['value'] / 1e6:.1f} million" in words
-        assert f"{statistics.median(map(truediv, batch['rounds'], batch['peer_rounds'])):.2f} times" in words
+        assert (
+            f"{statistics.median(map(truediv, batch['rounds'], batch['peer_rounds'], strict=True)):.2f} times"
+            in words
+        )
     assert f"makes {round(single['value'], -3):,.0f}" in words
     assert f"decides {round(speed['solver'][0]['value'], -2):,.0f} Fortress" in words

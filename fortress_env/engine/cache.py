@@ -83,7 +83,7 @@ class _Locator:
         self._py_file, self._line = file, function.__code__.co_firstlineno
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
+    def from_function(cls, function: Callable[..., Any], file: str) -> _Locator:
         return cls(function, file)
 
     def get_cache_path(self) -> str:
@@ -121,7 +121,7 @@ class KernelCache(caching.FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
             super().save_overload(signature, compiled)
-        except (OSError, FortressError):
+        except OSError, FortressError:
             _say_once(f"cannot keep kernels in {Path(self.cache_path).parent}: set NUMBA_CACHE_DIR")
 
 

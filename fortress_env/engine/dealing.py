@@ -1,6 +1,6 @@
 """The Microsoft shuffle, each game's way of laying out a deck, and the streams of training deals."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +26,7 @@ LAST_EVALUATION_DEAL = 1_000_000
 STREAM_STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 DECKS_AT_ONCE = WIDE_LANES  # side by side, one in each lane of a vector
-Decks: TypeAlias = Any
+type Decks = Any
 new_decks = stack_record(
     record(
         [

@@ -8,7 +8,7 @@ Each record below starts with the fields of the one before, so one function serv
     SLOT       + the episode          one environment
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -35,12 +35,12 @@ MAX_SPELLED = 255
 HISTORY = 512
 
 # For annotations: one element of an array of the record of that name, which Numba passes as a bare pointer.
-Rules: TypeAlias = Any
-Settings: TypeAlias = Any
-Position: TypeAlias = Any
-Tableau: TypeAlias = Any
-Slot: TypeAlias = Any
-MoveList: TypeAlias = Any
+type Rules = Any
+type Settings = Any
+type Position = Any
+type Tableau = Any
+type Slot = Any
+type MoveList = Any
 
 
 def record(fields: list[Any]) -> np.dtype:

@@ -4,7 +4,7 @@ Where building goes both ways, a run moves card by card and so turns over. Elsew
 way of free cells and spare columns. The assists, the solver and the agents all ask here what may be carried.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from fortress_env.engine.primitives import bit_count, lanes_in, lowest_bit, sign
 from fortress_env.engine.records import ALL_CARDS, CELL, FLOOR, MoveList, Position, Rules, record
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built, move, shift
 
-_Carries: TypeAlias = Any
+type _Carries = Any
 # Each split leaves two carries waiting and uses up a spare column.
 _new_carries = stack_record(
     record([(name, np.int64, (32,)) for name in ("source", "target", "count", "spare")])

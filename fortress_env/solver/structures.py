@@ -1,6 +1,6 @@
 """The solver's records."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from fortress_env.engine.records import CODES, MAX_PILES, RULES, position_fields
 UNWINNABLE, WINNABLE, UNKNOWN = range(3)
 
 # For annotations: one element of an array of the record of that name.
-Node: TypeAlias = Any
-Entry: TypeAlias = Any
-Weights: TypeAlias = Any
-Stage: TypeAlias = Any
-Supports: TypeAlias = Any
-Frontier: TypeAlias = Any
-Search: TypeAlias = Any
-Result: TypeAlias = Any
+type Node = Any
+type Entry = Any
+type Weights = Any
+type Stage = Any
+type Supports = Any
+type Frontier = Any
+type Search = Any
+type Result = Any
 
 _MOVE_FIELDS = [
     ("parent", np.int32),

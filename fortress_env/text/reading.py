@@ -138,7 +138,7 @@ def _from_json(text: str) -> list[str]:
     start = min((index for index in (text.find("["), text.find("{")) if index >= 0), default=len(text))
     try:
         lines = list(_json_lines(json.JSONDecoder().raw_decode(text, start)[0]))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     return lines if any(read_line(line).moves for line in lines[:9]) else []
 

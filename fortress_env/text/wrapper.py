@@ -20,7 +20,7 @@ _LONGEST_OBSERVATION = 20_000
 _IN_LETTERS = str.maketrans(SUIT_SYMBOLS, SUIT_LETTERS)
 
 
-def as_text(env: gymnasium.Env, *, rules: bool = True, legal_moves: bool = True) -> "AsText":
+def as_text(env: gymnasium.Env, *, rules: bool = True, legal_moves: bool = True) -> AsText:
     """Observations are prompts that stand by themselves, and actions are replies that name a move.
 
     Without `rules`, only an episode's first prompt states them. Without `legal_moves`, none lists those.

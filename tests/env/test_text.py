@@ -47,7 +47,7 @@ def in_full(card):
 
 
 def described(start, actions):
-    return list(map(fortress_env.describe_action, replay(start, actions), actions))
+    return list(map(fortress_env.describe_action, replay(start, actions), actions, strict=False))
 
 
 STYLES = {

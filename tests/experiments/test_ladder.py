@@ -25,7 +25,7 @@ TINY = Settings(steps=16, envs=2, n_steps=8, batch_size=16, n_epochs=1, learning
 
 
 def same_weights(first, second):
-    return all(map(torch.equal, first.policy.parameters(), second.policy.parameters()))
+    return all(map(torch.equal, first.policy.parameters(), second.policy.parameters(), strict=True))
 
 
 def test_the_first_experiment_learns(monkeypatch, capsys):

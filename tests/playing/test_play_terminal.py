@@ -19,7 +19,9 @@ def screens(lines, *arguments):
 
 def test_a_game_is_won_by_typing():
     positions = fortress_env.replay(fortress_env.deal(2), WIN)
-    *_, last_but_one, last, _ = screens(map(fortress_env.describe_action, positions, WIN), "--deal", 2)
+    *_, last_but_one, last, _ = screens(
+        map(fortress_env.describe_action, positions, WIN, strict=False), "--deal", 2
+    )
     assert "Won!" in last
     assert "Won!" not in last_but_one
 

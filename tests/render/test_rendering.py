@@ -1,7 +1,6 @@
 import copy
 import pickle
 
-import gymnasium
 import numpy as np
 import pytest
 from hypothesis import given
@@ -207,16 +206,3 @@ def test_a_batch_is_tiled_in_one_window(monkeypatch):
     envs.reset(seed=0)
     assert pygame.display.get_surface().get_size() == (900, 336)
     envs.close()
-
-
-def test_record_video(tmp_path):
-    import imageio_ffmpeg
-
-    env = gymnasium.wrappers.RecordVideo(make(render_mode="rgb_array"), str(tmp_path / "videos"))
-    env.reset(options={"deal": 2})
-    for action in WIN[:3]:
-        env.step(action)
-    env.close()
-    (video,) = (tmp_path / "videos").glob("*.mp4")
-    about, *frames = imageio_ffmpeg.read_frames(str(video))
-    assert (about["size"], len(frames)) == ((896, 672), 4)

@@ -20,7 +20,7 @@ _WIDENS_EVERY, _WIDEST = 64, 16
 
 
 class Node(NamedTuple):
-    parent: "Node | None"
+    parent: Node | None
     choice: int  # which led here
     compact: np.ndarray
     moves: int

@@ -3,7 +3,7 @@
 import functools
 import json
 from importlib import resources
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -56,7 +56,7 @@ FEATURES = (
     "dead_end",
 )
 WEIGHTS = record([(name, np.float64) for name in FEATURES])
-_Weights: TypeAlias = Any
+type _Weights = Any
 _new_columns = stack_record(record([("scores", np.float64, (MAX_PILES,))]))
 
 

@@ -52,7 +52,7 @@ class _Layer(nn.Module):
     def forward(self, tokens: Tensor, along_links: Sums, by_board: Sums) -> Tensor:
         spoken = functional.layer_norm(tokens, tokens.shape[1:]) if self._design.normed else tokens
         heard = along_links(spoken.view(-1, self._slice)).view(len(tokens), -1)
-        context = by_board.transposed()(self.context(by_board(spoken) / _TYPICAL_TOKENS))
+        context = by_board.transposed(self.context(by_board(spoken) / _TYPICAL_TOKENS))
         hidden = self._design.activation(_add_product(context, heard, self.mix.weight))
         return tokens.addmm(hidden, self.out.weight.T)
 

@@ -38,5 +38,5 @@ class Reading:
     def for_learning(self) -> Self:
         """Does now what the backward pass would have to."""
         for sums in (self.along_links, self.by_board, self.by_move, self.board_of_move):
-            sums.transposed()
+            _ = sums.transposed
         return self

@@ -1,5 +1,6 @@
 """Sums over bags of rows: how tokens hear each other, forwards and backwards, in one library call each."""
 
+import functools
 from typing import Any
 
 import torch
@@ -14,7 +15,6 @@ class Sums:
     def __init__(self, bags: Bags, sources: int, device: torch.device) -> None:
         self._bags, self._sources, self._device = bags, sources, device
         self._rows, self._offsets = (torch.from_numpy(array).to(device) for array in bags)
-        self._transposed: Sums | None = None
 
     def __call__(self, table: Tensor) -> Tensor:
         if table.requires_grad and torch.is_grad_enabled():
@@ -22,11 +22,9 @@ class Sums:
         # The same as the functional form, without its checks in Python, which cost more than a small batch.
         return torch.embedding_bag(table, self._rows, self._offsets, include_last_offset=True)[0]
 
-    def transposed(self) -> "Sums":
-        if self._transposed is None:  # Python 3.11's `cached_property` would make threads queue
-            bags = self._bags.transposed(self._sources)
-            self._transposed = Sums(bags, len(self._offsets) - 1, self._device)
-        return self._transposed
+    @functools.cached_property
+    def transposed(self) -> Sums:
+        return Sums(self._bags.transposed(self._sources), len(self._offsets) - 1, self._device)
 
 
 class _Differentiable(torch.autograd.Function):
@@ -39,4 +37,4 @@ class _Differentiable(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.sums.transposed()(gradient.contiguous()), None
+        return context.sums.transposed(gradient.contiguous()), None

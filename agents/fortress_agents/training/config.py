@@ -3,7 +3,7 @@
 import functools
 import os
 from dataclasses import fields
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from typing import Annotated, Any, dataclass_transform
 
 import numpy as np
 from pydantic import ConfigDict, Field, ValidationError
@@ -24,17 +24,15 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Layers = Annotated[int, Field(ge=1, le=1024)]
 LearningRate = Annotated[float, Field(gt=0, le=1e9)]
 
-_Config = TypeVar("_Config")
-
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-def checked_config(cls: type[_Config]) -> type[_Config]:
+def checked_config[Config](cls: type[Config]) -> type[Config]:
     """A frozen dataclass whose constructor refuses a bad setting, by name, with a `FortressError`."""
     made: Any = dataclass(cls, frozen=True, kw_only=True, config=ConfigDict(strict=True, allow_inf_nan=False))
     validate, names = made.__init__, [field.name for field in fields(made)]
 
     @functools.wraps(validate)
-    def construct(self: _Config, /, **settings: Any) -> None:
+    def construct(self: Config, /, **settings: Any) -> None:
         if unknown := [name for name in settings if name not in names]:
             raise FortressError(f"there is no setting {unknown[0]!r:.40}: choose from {', '.join(names)}")
         try:

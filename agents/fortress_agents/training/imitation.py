@@ -119,7 +119,7 @@ def train(
             passes, weights, masks = next(turns)
             if passes is not None:
                 run.update(passes, weights)
-            run.played(len(masks), had_a_choice=(masks.sum(axis=1) > 1).any())
+            run.played(len(masks), had_a_choice=bool((masks.sum(axis=1) > 1).any()))
     return run
 
 

@@ -78,5 +78,5 @@ def _read_setting(text: str) -> tuple[str, Any]:
         raise FortressError(f"--set takes NAME=VALUE, not {text!r:.40}")
     try:
         return name, json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return name, value

@@ -30,7 +30,7 @@ class Lessons(NamedTuple):
     cost: np.ndarray  # for each choice; inf unless it wins
     trap: np.ndarray  # for each game, the most positions that it took to refute one of its choices
 
-    def take(self, rows: np.ndarray | slice) -> "Lessons":
+    def take(self, rows: np.ndarray | slice) -> Lessons:
         return Lessons(*(array[rows] for array in self))
 
 

@@ -1,7 +1,9 @@
 """The rule sets that a general network is trained on."""
 
 import functools
+import re
 
+from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 
 # How many tables play each. The hard base games have most, since they have most to teach.
@@ -36,11 +38,18 @@ _GENERAL = {
 }
 # No table has the columns, cells, building and empty rule of any of these, so they test what carries over.
 UNSEEN = ("bastion", "freecell:cells=2", "beleaguered-castle:columns=12,building=suit-down")
+_REPEATED = re.compile(r"\s*([1-9][0-9]{0,3})\s*\*\s*(.*)")
+_MOST_TABLES = 50_000
 
 
 @functools.lru_cache(maxsize=8)
 def read_games(text: str) -> tuple[Game, ...]:
-    """ "general", or texts joined by "+". A game that is named twice gets twice the tables."""
-    if text == "general":
-        return tuple(get_game(name) for name, tables in _GENERAL.items() for _ in range(tables))
-    return tuple(map(get_game, text.split("+")))
+    """Texts joined by "+", each a game or "general". `N*` before one gives it N times the tables."""
+    games: list[Game] = []
+    for term in text.split("+"):
+        times, name = (int(found[1]), found[2]) if (found := _REPEATED.fullmatch(term)) else (1, term)
+        named = _GENERAL if name == "general" else {name: 1}
+        games += [get_game(each) for each, tables in named.items() for _ in range(tables)] * times
+        if len(games) > _MOST_TABLES:
+            raise FortressError(f"games makes more than {_MOST_TABLES:,} tables")
+    return tuple(games)

@@ -5,14 +5,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import torch
 
 from fortress_env.cancellation import cancelled_by
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Workers:
@@ -30,7 +27,7 @@ class Workers:
         self._stop.set()
         self._pool.shutdown(cancel_futures=True)
 
-    def in_turn(self, sources: Iterable[Iterator[Result]]) -> Iterator[Result]:
+    def in_turn[Result](self, sources: Iterable[Iterator[Result]]) -> Iterator[Result]:
         """The items of endless sources. None goes on until the caller has finished with its last item."""
         if not self.count:
             yield from map(next, itertools.cycle(sources))
@@ -50,7 +47,7 @@ class Workers:
             yield oldest.result()
             idle.append(source)
 
-    def each(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def each[Item, Result](self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """As `map`."""
         started = deque[Future[Result]]()
         for item in items:
@@ -63,7 +60,7 @@ class Workers:
         while started:
             yield started.popleft().result()
 
-    def _start(self, job: Callable[[Any], Result], item: Any) -> Future[Result]:
+    def _start[Result](self, job: Callable[[Any], Result], item: Any) -> Future[Result]:
         def run() -> Result:
             with cancelled_by(self._stop):
                 return job(item)

@@ -25,7 +25,7 @@ def library() -> ctypes.CDLL | None:
     return ctypes.CDLL(name) if name else None
 
 
-def decide(options: str, boards: Iterable[str], seconds: float) -> Generator[Verdict, None, None]:
+def decide(options: str, boards: Iterable[str], seconds: float) -> Generator[Verdict]:
     """What `fc-solve OPTIONS` says of each board, given that long for each."""
     if (calls := library()) is None:
         raise FortressError("Freecell Solver is not installed")

@@ -32,7 +32,10 @@ def own_method(setup: Setup) -> Iterator[Row]:
         trial = Trial(count * _LABELS_AT_ONCE, partial(_draw, batches, count), partial(_draw, batches, 1))
         yield Row(name, rates(trial, rounds=3)[0], "positions/s")
     answers = [
-        (start := deal(number, game), "\n".join(map(describe_action, replay(start, line), line)))
+        (
+            start := deal(number, game),
+            "\n".join(map(describe_action, replay(start, line), line, strict=False)),
+        )
         for number, line in setup.wins(setup.scaled(50)).items()
     ]
     trial = Trial(len(answers), lambda: [score_answer(*answer) for answer in answers])

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from fortress_env.deal_list import DealList
 from fortress_env.deals import deal
@@ -23,8 +23,6 @@ from fortress_experiments.benchmarks.timing import FIRST_DEAL, Setup, Trial, rat
 from fortress_experiments.jobs.executors import make_executor
 from fortress_experiments.jobs.runner import run_job
 from fortress_experiments.solving.verdicts import SolvingTask
-
-Result = TypeVar("Result")
 
 _RATE = "deals/s"
 _SECONDS_A_DEAL = 1.0
@@ -134,7 +132,7 @@ def _solve(deals: range, jobs: int = 1) -> None:
     run_job(task, DealList(deals), make_executor(jobs))
 
 
-def _cpu_timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def _cpu_timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     began = time.process_time()
     result = work()
     return result, max(time.process_time() - began, 1e-6)  # some systems' clocks tick slowly

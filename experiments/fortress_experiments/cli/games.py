@@ -43,7 +43,7 @@ def games(
         write_summary(summary, {"games": figures})
 
 
-def _solved_share(game: "Game", deals: str, jobs: int) -> "Share":
+def _solved_share(game: Game, deals: str, jobs: int) -> Share:
     from fortress_env.deal_list import DealList
     from fortress_env.solver import Budget
     from fortress_experiments.jobs.executors import make_executor
@@ -55,7 +55,7 @@ def _solved_share(game: "Game", deals: str, jobs: int) -> "Share":
     return Share(run_job(task, DealList(deals), make_executor(jobs), progress="solving").winnable, _POSITIONS)
 
 
-def _description(game: "Game", share: "Share", in_full: bool) -> str:
+def _description(game: Game, share: Share, in_full: bool) -> str:
     from fortress_env.games import FIELDS, GAMES, spelling
 
     rate, is_named = share.winnable, game.name in GAMES

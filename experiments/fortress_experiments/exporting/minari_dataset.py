@@ -34,7 +34,7 @@ def dataset_path(dataset_id: str, overwrite: bool) -> Path:
     """Where the dataset goes, if that place is free or may be taken."""
     try:
         parse_dataset_id(dataset_id)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise FortressError(
             f"{dataset_id!r:.60} is not a Minari id such as fortress/solver-v0: it has letters, digits, "
             "- and _, may start with a group of two or more and a slash, and ends in a version"
@@ -103,7 +103,7 @@ def _put_in_place(draft: Path, path: Path, aside: Path) -> None:
         raise
 
 
-def _guarded(episodes: Iterable[EpisodeBuffer], folder: Path) -> Generator[EpisodeBuffer, None, None]:
+def _guarded(episodes: Iterable[EpisodeBuffer], folder: Path) -> Generator[EpisodeBuffer]:
     """Shields HDF5 as it writes each episode: it crashes when a write fails, and swallows signals."""
     limit, stored = _file_size_limit(), folder / "data" / "main_data.hdf5"
     for episode in episodes:

@@ -3,12 +3,9 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 from fortress_env.deal_list import Chunk, DealList
 from fortress_experiments.jobs.executors import Executor
-
-Result = TypeVar("Result")
 
 _FIRST_CHUNK = 4
 # Chunks grow while they take less than the first, and shrink past the last, so that Ctrl-C loses little.
@@ -18,7 +15,7 @@ _FULL_BATCH = 1024
 _CHUNKS_AHEAD = 6  # for each worker, so that one hard deal does not leave the others idle
 
 
-def in_order(
+def in_order[Result](
     function: Callable[[Chunk], Result],
     deals: DealList,
     executor: Executor,
@@ -47,6 +44,6 @@ def in_order(
         yield chunk, result
 
 
-def _timed(function: Callable[[Chunk], Result], chunk: Chunk) -> tuple[Result, float]:
+def _timed[Result](function: Callable[[Chunk], Result], chunk: Chunk) -> tuple[Result, float]:
     began = time.perf_counter()
     return function(chunk), time.perf_counter() - began

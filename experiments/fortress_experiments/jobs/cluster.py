@@ -9,14 +9,12 @@ import time
 from collections.abc import Callable
 from concurrent import futures
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, KilledWorker
 
 from fortress_env.errors import FortressError
 from fortress_experiments.jobs.serialization import Packer
-
-Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5.0
 PATIENCE_SECONDS = 60.0  # with a cluster that has no worker, or a scheduler that has stopped answering
@@ -70,7 +68,7 @@ class Cluster:
                 f"cannot use the scheduler {address!r:.80} (an address is like tcp://HOST:8786): {error}"
             ) from error
 
-    def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    def submit[Result](self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         self._count_workers()
         packed = self._packer.pack(function, *arguments)
 
@@ -90,7 +88,7 @@ class Cluster:
         with suppress(OSError):  # the scheduler drops the calls of a client that vanishes, too
             self._client.close(timeout=_CLOSE_SECONDS)
 
-    def _wait_for(self, fetching: futures.Future[Result]) -> Result:
+    def _wait_for[Result](self, fetching: futures.Future[Result]) -> Result:
         while not futures.wait([fetching], _SECONDS_BETWEEN_COUNTS).done:
             self._count_workers()
         self._unfinished.remove(fetching)

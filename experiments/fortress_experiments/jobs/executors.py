@@ -4,20 +4,19 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from fortress_env.cancellation import cancelled_by
 from fortress_env.checks import check_count
 from fortress_env.errors import FortressError, import_extra
 
-Result = TypeVar("Result")
 MOST_JOBS = 512
 
 
 class Executor(Protocol):
     workers: int  # how many calls can run at once; on a cluster it changes as machines come and go
 
-    def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    def submit[Result](self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         """Start the call. The callable that comes back waits for its result."""
         ...
 
@@ -31,7 +30,7 @@ class Inline:
 
     workers = 1
 
-    def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    def submit[Result](self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         return partial(function, *arguments)
 
     def close(self) -> None:
@@ -46,7 +45,7 @@ class Threads:
         self._pool = ThreadPoolExecutor(workers)
         self._closed = threading.Event()
 
-    def submit(self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+    def submit[Result](self, function: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         def call() -> Result:
             with cancelled_by(self._closed):
                 return function(*arguments)

@@ -51,7 +51,7 @@ def raw_lines(path: Path) -> Iterator[tuple[str, bytes, int]]:
 def decode_line(place: str, raw: bytes) -> Line:
     try:
         line = json.loads(raw)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         line = None
     if not isinstance(line, dict):
         raise FortressError(f"{place}: not a line of results from fortress")

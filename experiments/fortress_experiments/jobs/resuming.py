@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from heapq import nlargest
 from itertools import islice
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from fortress_env.deal_list import DealList
 from fortress_env.errors import FortressError
@@ -19,7 +19,7 @@ from fortress_experiments.jobs.results_file import (
     is_cut_off,
     raw_lines,
 )
-from fortress_experiments.jobs.task import Task, Totals
+from fortress_experiments.jobs.task import Tally, Task
 
 _LINES_AT_ONCE = 4096
 _SAMPLE = 32  # deals of each kind
@@ -68,7 +68,7 @@ def _is_undecided(deal: _Finished) -> bool:
     return deal.lines[0]["verdict"] == "unknown" or deal.lines[0].get("most_cards_proven") is False
 
 
-class Resumption(Generic[Totals]):
+class Resumption[Totals: Tally]:
     def __init__(
         self,
         file: ResultsFile,

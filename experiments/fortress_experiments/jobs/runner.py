@@ -11,10 +11,10 @@ from fortress_experiments.jobs.executors import Executor
 from fortress_experiments.jobs.progress import progress_bar
 from fortress_experiments.jobs.results_file import ResultsFile
 from fortress_experiments.jobs.resuming import Resumption
-from fortress_experiments.jobs.task import Task, Totals
+from fortress_experiments.jobs.task import Tally, Task
 
 
-def run_job(
+def run_job[Totals: Tally](
     task: Task[Totals],
     deals: DealList,
     executor: Executor,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 from fortress_env.deal_list import Chunk
 from fortress_env.solver import Budget
@@ -28,10 +28,7 @@ class Tally:
         self.verdicts.update(later.verdicts)
 
 
-Totals = TypeVar("Totals", bound=Tally, covariant=True)
-
-
-class Task(Protocol[Totals]):
+class Task[Totals: Tally](Protocol):
     """Picklable, and with results that do not depend on how the deals are split up."""
 
     @property

@@ -13,7 +13,7 @@ class Bags(NamedTuple):
     rows: np.ndarray
     offsets: np.ndarray
 
-    def transposed(self, row_count: int) -> "Bags":
+    def transposed(self, row_count: int) -> Bags:
         """For each row, the bags that hold it."""
         bags, offsets = np.empty_like(self.rows), np.zeros(row_count + 2, np.int32)
         _transpose(self.rows, self.offsets, bags, offsets)

@@ -4,7 +4,7 @@ A *token* is a stretch of built cards of one suit, known by its *base*, the card
 Everything here is a property of the layout as it lies. No move is made.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _BY_CARD = ("token", "top", "base", "cover", "depth", "below", "pile")
 _BY_BASE = ("above", "over", "loosens", "to_show", "to_lift", "to_leave", "to_rise")
 _CARD_SETS = ("bases", "tops", "leaders", "unbuilt")
 
-Survey: TypeAlias = Any
+type Survey = Any
 new_survey = stack_record(
     record(
         [
