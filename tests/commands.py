@@ -8,7 +8,9 @@ import tempfile
 from pathlib import Path
 
 _SERVER = multiprocessing.get_context("forkserver")
-_SERVER.set_forkserver_preload(["fortress_experiments.cli", "fortress_experiments.evaluation.evaluator"])
+_SERVER.set_forkserver_preload(
+    ["fortress_experiments.cli", "fortress_experiments.evaluation.evaluator", "torch"]
+)
 
 
 def run_forked(arguments, cwd=None):

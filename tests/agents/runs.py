@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from contextlib import contextmanager
 
 import pytest
 
@@ -43,3 +44,13 @@ def before_call(monkeypatch, owner, name, number, act):
 
 def before_update(monkeypatch, number, act):
     before_call(monkeypatch, MixedOptimizer, "step", number, act)
+
+
+@contextmanager
+def interrupted_before_update(monkeypatch, number):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    before_update(monkeypatch, number, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        yield

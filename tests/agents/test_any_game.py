@@ -15,7 +15,13 @@ from fortress_agents.training.spread import UNSEEN, read_games
 from fortress_agents.training.tables import Table
 from fortress_env import FortressError, get_game
 from fortress_experiments import shipping
-from tests.agents.runs import before_update, both_trainers, edit_record, train_briefly, weights_of
+from tests.agents.runs import (
+    both_trainers,
+    edit_record,
+    interrupted_before_update,
+    train_briefly,
+    weights_of,
+)
 from tests.helpers import ROOT, make
 
 RELEASED = ROOT / "tests" / "released" / "runs" / "ppo"
@@ -40,11 +46,7 @@ def test_a_run_learns_and_stores_its_games_name(trainer, text, tmp_path):
 
 @both_trainers
 def test_a_run_from_before_its_game_had_a_name_resumes_and_loads(trainer, tmp_path, monkeypatch):
-    def interrupt(_):
-        raise KeyboardInterrupt
-
-    before_update(monkeypatch, 2, interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted_before_update(monkeypatch, 2):
         train_briefly(trainer, tmp_path, game="fortress-4x4")
     older = {"game": "fortress:columns=4,ranks=4"}
     edit_record(tmp_path, **older, config=checkpoints.read_record(tmp_path)["config"] | older)
@@ -158,3 +160,13 @@ def test_the_policy_refuses_a_game_that_the_environment_does_not_play():
         MaskablePPO(FortressPolicy, env)
     model = MaskablePPO(FortressPolicy, env, policy_kwargs={"game": "fortress-4x4"})
     assert model.policy.game == get_game("fortress-4x4")
+
+
+def test_a_list_of_games_can_repeat_some():
+    general, citadel = read_games("general"), get_game("citadel")
+    assert len(general) == 90
+    assert read_games("general+3*citadel") == (*general, citadel, citadel, citadel)
+    assert read_games("2 * general") == general * 2
+    for text, message in {"0*citadel": "unknown game", "9999*general": "more than 50,000 tables"}.items():
+        with pytest.raises(FortressError, match=message):
+            read_games(text)

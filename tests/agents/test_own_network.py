@@ -12,7 +12,7 @@ from fortress_agents.network import checkpoints
 from fortress_env import FortressError, deal, get_game, replay, solve
 from fortress_env.deals import deal_compacts
 from fortress_experiments import evaluate
-from tests.agents.runs import SIZES, before_update, both_trainers, weights_of
+from tests.agents.runs import SIZES, before_update, both_trainers, interrupted_before_update, weights_of
 from tests.helpers import ROOT, fortress
 
 GAME = "fortress-4x4"
@@ -84,18 +84,14 @@ def test_imitation_teaches_a_plain_module(tmp_path):
 
     before = share_won()
     train_mine(
-        "imitation", tmp_path, module, game=game, steps=25_000, games_per_update=128, learning_rate=0.01
+        "imitation", tmp_path, module, game=game, steps=20_000, games_per_update=128, learning_rate=0.01
     )
     assert share_won() > max(0.3, 2 * before)
 
 
 @both_trainers
 def test_a_stopped_run_resumes_into_a_new_instance(trainer, tmp_path, monkeypatch):
-    def interrupt(_):
-        raise KeyboardInterrupt
-
-    before_update(monkeypatch, 3, interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted_before_update(monkeypatch, 3):
         train_mine(trainer, tmp_path, first := made())
     with pytest.raises(FortressError, match="your own Mlp"):
         train(trainer, tmp_path, resume=True)

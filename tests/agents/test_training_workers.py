@@ -13,7 +13,12 @@ from fortress_agents.training.launch import train
 from fortress_agents.training.workers import Workers
 from fortress_env import States, get_game
 from fortress_env.cancellation import raise_if_cancelled
-from tests.agents.runs import before_call, before_update, both_trainers, train_briefly
+from tests.agents.runs import (
+    before_call,
+    both_trainers,
+    interrupted_before_update,
+    train_briefly,
+)
 from tests.agents.test_own_network import made, train_mine
 
 CPU = torch.device("cpu")
@@ -84,7 +89,7 @@ def test_imitation_learns_with_workers(tmp_path):
     settings = {"width": 32, "hidden": 32, "layers": 2, "validation_deals": 100, "learning_rate": 0.01}
     settings |= {"games_per_update": 64}
     untrained, trained = (
-        train_briefly("imitation", tmp_path / str(n), steps=n, workers=2, **settings) for n in (64, 9600)
+        train_briefly("imitation", tmp_path / str(n), steps=n, workers=2, **settings) for n in (64, 7680)
     )
     assert trained.record["curve"][-1]["won"] > untrained.record["curve"][-1]["won"] + 0.08
 
@@ -110,11 +115,7 @@ def test_a_workers_error_ends_the_run(trainer, owner, name, tmp_path, monkeypatc
 
 @both_trainers
 def test_a_run_with_workers_is_stopped_and_resumed_without(trainer, tmp_path, monkeypatch):
-    def interrupt(_):
-        raise KeyboardInterrupt
-
-    before_update(monkeypatch, 3, interrupt)
-    with pytest.raises(KeyboardInterrupt):
+    with interrupted_before_update(monkeypatch, 3):
         train_briefly(trainer, tmp_path, workers=2, steps=512)
     assert 0 < checkpoints.read_record(tmp_path)["steps"] < 512
     assert train(trainer, tmp_path, resume=True, workers=0).record["finished"]

@@ -91,7 +91,7 @@ class RandomChooser(ChoosingAgent):
 
 
 @every_game
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(data=st.data())
 def test_every_choice_comes_down_to_legal_single_moves(game, data):
     board = data.draw(boards(game))

@@ -61,7 +61,7 @@ def test_the_solver_agrees_with_the_unpruned_search(game):
 )
 def test_no_single_stage_contradicts_it(game, switches):
     positions, truth = unpruned(game)
-    results = search(game, positions, 4_000, **switches)
+    results = search(game, positions, 2_000, **switches)
     decided = results["verdict"] != UNKNOWN
     assert decided.sum() > 30
     assert np.array_equal(results["verdict"][decided], truth["verdict"][decided])

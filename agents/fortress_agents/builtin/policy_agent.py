@@ -1,7 +1,5 @@
 """The network's best choice: one forward pass on the present position, and no search."""
 
-from typing import Any
-
 import numpy as np
 from torch import nn
 
@@ -14,7 +12,6 @@ from fortress_agents.builtin.choosing import (
     earlier_visits,
 )
 from fortress_agents.network import protocol
-from fortress_agents.network.designs import FIRST
 from fortress_agents.protocol import GIVE_UP, Candidate
 from fortress_env.games import Game
 from fortress_env.states import Spelled, States
@@ -61,9 +58,12 @@ class PolicyAgent(ChoosingAgent):
         return choices
 
     def _may_give_up(self) -> bool:
-        """Only by a head that was taught nothing but the chance of a win."""
-        network: Any = self.network
-        return protocol.is_ours(network) and network.values_are_chances and network.design.number != FIRST
+        network = self.network
+        return (
+            protocol.is_ours(network)
+            and protocol.has_chance_head(network)
+            and protocol.values_are_chances(network)
+        )
 
     def explain(self, episode: int) -> list[Candidate] | None:
         """The choices just weighed in an episode, in words and with their probabilities, best first."""

@@ -15,7 +15,7 @@ from fortress_env.checks import check_count
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.states import Spelled, States
 
-EVALUATIONS = 4000
+EVALUATIONS = 8000
 _POSITIONS_A_ROUND = 192  # further searches begin only below this, which bounds the memory
 _STEPS_PER_UNIT = 4
 _LEAST_CHANCE = 0.005

@@ -44,6 +44,11 @@ def values_are_chances(module: nn.Module) -> bool:
     return getattr(module, "values_are_chances", False) is True
 
 
+def has_chance_head(module: nn.Module) -> bool:
+    """Ours has one that is taught nothing but the chance of a win, except in the first design."""
+    return isinstance(module, Network) and module.chance_head is not None
+
+
 def a_weight(module: nn.Module) -> Tensor:
     """A tensor with the module's device and precision."""
     floats = (each for each in module.parameters() if each.is_floating_point())

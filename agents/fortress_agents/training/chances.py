@@ -27,8 +27,7 @@ class ChanceTeacher:
         self._run = run
         self._dealers: dict[Game, Dealer] = {}
         self._dealing = threading.Lock()
-        # The first design has no head for it.
-        has_head = not isinstance(run.network, Network) or run.network.chance_head is not None
+        has_head = protocol.has_chance_head(run.network) or not isinstance(run.network, Network)
         self._count = run.config.judged if has_head and protocol.values_are_chances(run.network) else 0
 
     def exercises(self, played: States) -> Iterator[Exercise]:

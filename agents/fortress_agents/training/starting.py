@@ -137,6 +137,6 @@ def _marked(network: Any, trainer: str, config: RunConfig) -> nn.Module:
     network.values_are_chances = config.judged > 0 and _learns_values(network, config)
     if isinstance(network, Network):
         network.game, network.general = get_game(config.game), config.games is not None
-        if network.design.number == FIRST:
+        if not protocol.has_chance_head(network):
             network.values_are_chances = trainer == "imitation"
     return network
