@@ -14,6 +14,16 @@ from fortress_env.terminal import printable
 from tests.helpers import FORTRESS, allow_ctrl_c, files_under, fortress, play_out, read_jsonl
 
 
+@pytest.mark.parametrize("command", ["evaluate --agent random --deals 1-5", "games fortress-4x4"])
+def test_a_reader_that_leaves_early_costs_no_file(command, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [*FORTRESS, *command.split(), "--summary", tmp_path / "s.json"]
+    status = subprocess.call(words, stdout=writer, stderr=writer, env=os.environ | {"PYTHONUNBUFFERED": "1"})
+    os.close(writer)
+    assert (status, json.loads((tmp_path / "s.json").read_text())["format"]) == (0, 1)
+
+
 def test_deal_pipes_into_solve():
     board = fortress("deal", 2, "--game", "freecell").stdout
     printed = fortress("solve", "-", "--game", "freecell", input=board).stdout.splitlines()

@@ -2,7 +2,9 @@
 
 import codecs
 import io
+import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
@@ -41,13 +43,37 @@ class _TextOnly(io.TextIOBase):
         self._stream.flush()
 
 
+class _Pipe(io.FileIO):
+    """A reader that leaves early, as `head` does, must not cost a command its unwritten files."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
+def _outlasting_its_reader(stream: io.TextIOWrapper) -> io.TextIOWrapper | None:
+    """None unless it is a pipe."""
+    try:
+        if not stat.S_ISFIFO(os.fstat(stream.fileno()).st_mode):
+            return None
+    except OSError:  # it is no file at all
+        return None
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, stream.encoding, PLAIN_LETTERS, line_buffering=True)
+
+
 @contextmanager
 def safe_streams(arguments: list[str]) -> Iterator[None]:
     """For a command: what the encoding lacks is replaced, and no escape code in `arguments` is echoed."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=PLAIN_LETTERS)
     with ExitStack() as stack:
+        for stream, redirect in ((sys.stdout, redirect_stdout), (sys.stderr, redirect_stderr)):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors=PLAIN_LETTERS)
+                if pipe := _outlasting_its_reader(stream):
+                    stack.callback(pipe.flush)
+                    stack.enter_context(redirect(pipe))
         if any(map(_CONTROL.search, arguments)):  # libraries quote arguments too, so nothing is let through
             stack.enter_context(redirect_stdout(_TextOnly(sys.stdout)))
             stack.enter_context(redirect_stderr(_TextOnly(sys.stderr)))
