@@ -41,7 +41,9 @@ def fortress_rows():
 def other_games_rows():
     for name in ("beleaguered-castle", "streets-and-alleys", "citadel", "freecell"):
         figures = stored(name)
-        rates = (rate(figures["agents"][agent]["winnable_wins"]) for agent in ("heuristic", "policy", "search"))
+        rates = (
+            rate(figures["agents"][agent]["winnable_wins"]) for agent in ("heuristic", "policy", "search")
+        )
         yield row(f"{figures['winnable']['count']:,}", *rates)
 
 

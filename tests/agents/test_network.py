@@ -22,10 +22,10 @@ from tests.helpers import every_game, make, make_vec, play_out
 
 WINS_OF_24 = {
     "fortress": 24,
-    "beleaguered-castle": 19,
-    "streets-and-alleys": 17,
+    "beleaguered-castle": 20,
+    "streets-and-alleys": 18,
     "citadel": 24,
-    "freecell": 23,
+    "freecell": 24,
 }
 
 
@@ -207,7 +207,7 @@ def test_float32_is_within_the_error_that_agents_allow_for(game):
 def test_the_shipped_values_tell_winnable_deals_from_lost_ones(source, game):
     figures = rate_values(source, game, range(1, 301))
     assert figures["auc"] > 0.75
-    assert figures["brier"] < figures["brier_of_the_share"] or source == "policy"
+    assert figures["brier"] < figures["brier_of_the_share"]
 
 
 @pytest.mark.parametrize("game", UNSEEN)
