@@ -10,7 +10,7 @@ OLDEST_TESTS := $(patsubst %,tests/env/test_%.py,env vector wrappers seeding pla
 	tests/test_libraries.py
 # These go in the same folder, which keeps their old pandas and Pillow out of the other tests.
 TIANSHOU := tianshou==2.1.0 deepdiff==7.0.1 ordered-set==4.1.0 overrides==7.7.0 pandas==2.3.3 \
-	pettingzoo==1.28.0 pytz==2026.6 sensai-utils==1.6.0
+	pettingzoo==1.28.0 pytz==2026.6 sensai-utils==1.6.0 tqdm==4.70.2
 MOVIEPY := moviepy==2.2.1 decorator==5.3.2 imageio==2.39.0 pillow==11.3.0 proglog==0.1.12 python-dotenv==1.2.5
 APART_TESTS := tests/test_tianshou.py tests/test_moviepy.py
 WITH_OLDEST := PYTHONPATH="$(abspath $(OLDEST))$(if $(PYTHONPATH),:$(PYTHONPATH))"
