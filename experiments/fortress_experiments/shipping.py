@@ -20,10 +20,8 @@ _SHAPE = ("width", "hidden", "layers")
 
 
 def _command(record: dict[str, Any], number: int) -> str:
-    config, defaults = (
-        record["config"],
-        default_config(record["trainer"], record["game"], record["config"]["init"]),
-    )
+    config = record["config"]
+    defaults = default_config(record["trainer"], config)
     words = [f"fortress train {record['trainer']} --out runs/{number}"]
     words += [f"--{name} {shlex.quote(str(config[name]))}" for name in _FLAGS if config[name] is not None]
     words += [

@@ -105,7 +105,7 @@ def test_imitation_does_not_spend_its_budget_on_a_game_without_choices(tmp_path)
 
 def test_imitations_defaults_follow_from_the_rules():
     def defaults(game):
-        return default_config("imitation", game) | {"game": None}
+        return default_config("imitation", {"game": game}) | {"game": None}
 
     assert defaults("bastion") == defaults("bakers-game") == defaults("stronghold") == defaults("freecell")
     assert defaults("freecell:cells=0") == defaults("streets-and-alleys")

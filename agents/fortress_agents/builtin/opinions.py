@@ -45,7 +45,7 @@ class Opinions:
         twin = self._twin[1]
         for own, present in zip(twin.parameters(), network.parameters(), strict=True):
             own.copy_(present.cpu())
-        for name in ("game", "general", "values_are_chances"):
+        for name in ("game", "general", "values_are_chances", "caution"):
             setattr(twin, name, getattr(network, name))
         return twin
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MOST_CAUTION = 8  # it magnifies rounding errors, and agents allow for only so much
+
 
 @dataclass(frozen=True)
 class Shape:

@@ -20,7 +20,7 @@ import torch
 from safetensors import SafetensorError
 from torch import nn
 
-from fortress_agents.network import Shape
+from fortress_agents.network import MOST_CAUTION, Shape
 from fortress_agents.network.designs import FIRST
 from fortress_agents.network.model import Network
 from fortress_agents.network.protocol import check_network, is_ours, values_are_chances
@@ -67,6 +67,7 @@ def _describe(network: nn.Module) -> dict[str, Any]:
     if isinstance(network, Network) and is_ours(network):
         described = {"game": network.game.name, "general": network.general}
         described |= {"design": network.design.number, "shape": asdict(network.shape)}
+        described["caution"] = network.caution
     return described | {"values_are_chances": values_are_chances(network)}
 
 
@@ -191,7 +192,16 @@ def load(
         network = check_network(into)
         _fill(network, folder, tensors)
     network.values_are_chances = record.get("values_are_chances") is True
+    if isinstance(network, Network):
+        network.caution = _stored_caution(folder, record)
     return Checkpoint(network, record)
+
+
+def _stored_caution(folder: Path, record: dict[str, Any]) -> float:
+    caution = record.get("caution", 1)
+    if not isinstance(caution, int | float) or not 1 <= caution <= MOST_CAUTION:
+        raise FortressError(f"{folder / RECORD_NAME} is damaged: its caution is {caution!r:.40}")
+    return float(caution)
 
 
 def _rebuild(folder: Path, record: dict[str, Any], tensors: Tensors, own: Game, game: Game) -> Network:

@@ -19,7 +19,7 @@ from fortress_env.games import Game
 from fortress_env.states import States
 
 MASKED = -1e9
-_CAUTION = 2.0  # the weight, beside its preference, of the log-probability that a choice keeps the win
+_SAFETY = 2.0  # the weight, beside its preference, of the log-probability that a choice keeps the win
 _TYPICAL_TOKENS = 24
 # On AMD's processors the default library leaves AVX-512 unused, and oneDNN is then twice as fast.
 _PREFERS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -61,6 +61,7 @@ class Network(nn.Module):
     """Equivariant to column order and to suit symmetry."""
 
     observation = "compact"  # it reads `planes` as well
+    caution = 1.0  # multiplies the weight of safety in a logit, and divides that of preference
 
     def __init__(self, game: Game, shape: Shape = Shape(), design: int = LATEST) -> None:
         super().__init__()
@@ -121,10 +122,9 @@ class Network(nn.Module):
             values, concede = self.board_head(board_hidden).unbind(1)
             winnable = None if self.chance_head is None else self.chance_head(board_hidden)[:, 0]
         # Under the first design, only imitation trained `keeps_win`.
-        caution = _CAUTION * (self.design.number != FIRST or self.values_are_chances)
-        scores = torch.stack(
-            [preferences + caution * functional.logsigmoid(keeps_win), preferences, keeps_win]
-        )
+        safety = _SAFETY * self.caution * (self.design.number != FIRST or self.values_are_chances)
+        blend = preferences / self.caution + safety * functional.logsigmoid(keeps_win)
+        scores = torch.stack([blend, preferences, keeps_win])
         counts = [count for count, _ in reading.shapes]
         sizes = [count * actions for count, actions in reading.shapes]
         cells = scores.new_full((len(scores), sum(sizes)), MASKED)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import ConfigDict, Field, ValidationError
 from pydantic.dataclasses import dataclass
 
-from fortress_agents.network import Shape
+from fortress_agents.network import MOST_CAUTION, Shape
 from fortress_agents.training.spread import read_games
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
@@ -21,6 +21,7 @@ Count = Annotated[int, Field(ge=1, le=2**20)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Caution = Annotated[float, Field(ge=1, le=MOST_CAUTION)]
 Layers = Annotated[int, Field(ge=1, le=1024)]
 LearningRate = Annotated[float, Field(gt=0, le=1e9)]
 
@@ -83,6 +84,7 @@ class RunConfig:
     width: Annotated[Count, Field(ge=3)] = Shape.width
     hidden: Count = Shape.hidden
     layers: Layers = Shape.layers
+    caution: Caution | None = None  # of the network's play; by default it keeps its own
     learning_rate: LearningRate = 1.5e-3  # at its peak; it falls to zero at the end
     weight_decay: NonNegative = 0.05
     judged: Annotated[int, Field(ge=0, le=2**20)] = 0  # the solver's verdicts in each update, for the value

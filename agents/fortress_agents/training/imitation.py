@@ -18,6 +18,7 @@ from fortress_agents.network.model import Heads
 from fortress_agents.training.chances import ChanceTeacher
 from fortress_agents.training.config import (
     MOST_AT_ONCE,
+    Caution,
     Count,
     LearningRate,
     NonNegative,
@@ -43,6 +44,7 @@ _UPDATES_REMEMBERED = 1500
 class ImitationConfig(RunConfig, LabelConfig):
     games_per_update: Count = 640
     learning_rate: LearningRate = 4e-3
+    caution: Caution | None = 4.0  # most blunders are guesses, made while a safer choice was at hand
     tables: Count = 6  # sets of games that take turns, so that neighbouring updates see different deals
     # Earlier positions added to each update; worth it where labels are dear.
     replayed: Annotated[int, Field(ge=0, le=2**20)] = 0
@@ -51,9 +53,10 @@ class ImitationConfig(RunConfig, LabelConfig):
     # Below 1, the network first tries the positions, and learns from this share, drawn by how badly it did.
     learned_share: Annotated[Share, Field(gt=0)] = 1.0
     judged: Annotated[int, Field(ge=0, le=2**20)] = 16
+    chance_weight: NonNegative = 0.3
     temperature: Positive = 3.0  # the cost that makes a winning choice e times less wanted
-    direction_weight: NonNegative = 0.3  # for preferring short wins, beside 1 for not losing
-    verdict_weight: NonNegative = 0.5  # for saying, of each choice, whether it wins
+    direction_weight: NonNegative = 0.15  # for preferring short wins, beside 1 for not losing
+    verdict_weight: NonNegative = 4.0  # for saying, of each choice, whether it wins
     skip_easy: Share = 0.15  # the chance of a new deal where no choice loses: most games are lost early
     skip_open: Share = 0.0  # added to it for each choice there, as a position with many is as good as won
 
@@ -67,8 +70,10 @@ _MANY_CHOICES = {
     "games_per_update": 128,
     "tables": 16,
     "replayed": 112,
+    "caution": None,
     "short_labels": False,
     "verdict_weight": 2.0,
+    "chance_weight": 0.1,
     "skip_easy": 0.0,
     "validation_deals": 100,
 }

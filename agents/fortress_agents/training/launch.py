@@ -1,7 +1,7 @@
 """Builds a trainer's config from keywords, `NAME=VALUE` texts and, to resume, the stored one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from fortress_agents.training.config import RunConfig
 from fortress_agents.training.folder import stored_run
 from fortress_agents.training.run import Curriculum, Run
 from fortress_env.errors import FortressError
-from fortress_env.games import Game, get_game
+from fortress_env.games import get_game
 
 _TRAINERS: dict[str, Any] = {
     "ppo": (ppo.PpoConfig, ppo.train),
@@ -49,7 +49,7 @@ def train(
     if network is not None:
         own = {"game": network.game} if isinstance(network, Network) else {}
         settings = own | {"device": str(protocol.a_weight(protocol.check_network(network)).device)} | settings
-    settings = default_config(trainer, settings.get("game", "fortress"), settings.get("init")) | settings
+    settings = default_config(trainer, settings) | settings
     return run(config_type(**settings), Path(out), resume, overwrite, network, curriculum)
 
 
@@ -60,9 +60,13 @@ def _import_network(text: str, seed: int) -> nn.Module:
         return protocol.check_network(import_object(text))
 
 
-def default_config(trainer: str, game: Game | str, init: Any = None) -> dict[str, Any]:
-    game = get_game(game)
-    changes = imitation.defaults_for(game) if trainer == "imitation" else {} if init is None else ppo.TUNING
+def default_config(trainer: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What a run with that `game`, `games` and `init` gets for each other setting."""
+    game = get_game(settings.get("game", "fortress"))
+    if trainer == "imitation":
+        changes = imitation.defaults_for(game) | ({"caution": None} if settings.get("games") else {})
+    else:
+        changes = {} if settings.get("init") is None else ppo.TUNING
     return asdict(_find_trainer(trainer)[0](game=game, **changes))
 
 

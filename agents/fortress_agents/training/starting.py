@@ -139,4 +139,6 @@ def _marked(network: Any, trainer: str, config: RunConfig) -> nn.Module:
         network.game, network.general = get_game(config.game), config.games is not None
         if not protocol.has_chance_head(network):
             network.values_are_chances = trainer == "imitation"
+        elif config.caution is not None:
+            network.caution = config.caution
     return network
