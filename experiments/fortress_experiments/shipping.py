@@ -4,6 +4,7 @@ Makes each finished run the network that ships for its game, with the commands t
 several games becomes the general network.
 """
 
+import json
 import shlex
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ def _command(record: dict[str, Any], number: int) -> str:
     words = [f"fortress train {record['trainer']} --out runs/{number}"]
     words += [f"--{name} {shlex.quote(str(config[name]))}" for name in _FLAGS if config[name] is not None]
     words += [
-        f"--set {name}={shlex.quote(str(value).lower())}"
+        f"--set {name}={shlex.quote(value if isinstance(value, str) else json.dumps(value))}"
         for name, value in config.items()
         if name not in _FLAGS and value != defaults[name] and not (config["init"] and name in _SHAPE)
     ]

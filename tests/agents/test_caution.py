@@ -1,13 +1,16 @@
 """A network's caution: what it does to a logit, and how it passes from run to run."""
 
+import shlex
+
 import pytest
 import torch
 
 from fortress_agents import load_network
 from fortress_agents.builtin.opinions import Opinions
-from fortress_agents.network import Shape
+from fortress_agents.network import Shape, checkpoints
 from fortress_agents.network.model import Network
 from fortress_env import ALL_ASSISTS, GAMES, FortressError, States
+from fortress_experiments import shipping
 from tests.agents.runs import edit_record, train_briefly
 from tests.helpers import ROOT
 
@@ -53,3 +56,11 @@ def test_a_damaged_caution_is_refused(stored, tmp_path):
     edit_record(train_briefly("ppo", tmp_path).folder, caution=stored)
     with pytest.raises(FortressError, match="damaged: its caution"):
         load_network(tmp_path)
+
+
+def test_the_shipped_command_repeats_a_setting_of_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoints, "_weights_home", lambda: tmp_path / "weights")
+    shipping.ship([train_briefly("imitation", tmp_path / "run", caution=None).folder])
+    (command,) = checkpoints.read_record(tmp_path / "weights" / "fortress")["commands"]
+    (text,) = (word for word in shlex.split(command) if word.startswith("caution="))
+    assert train_briefly("imitation", tmp_path / "again", texts=[text]).config.caution is None
