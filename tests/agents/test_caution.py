@@ -51,7 +51,7 @@ def test_the_first_design_keeps_its_own_way_of_choosing(tmp_path):
     assert load_network(train_briefly("imitation", tmp_path, init=released).folder).caution == 1
 
 
-@pytest.mark.parametrize("stored", [0, 9, "4", None, float("nan")])
+@pytest.mark.parametrize("stored", [0, 5, "4", None, float("nan")])
 def test_a_damaged_caution_is_refused(stored, tmp_path):
     edit_record(train_briefly("ppo", tmp_path).folder, caution=stored)
     with pytest.raises(FortressError, match="damaged: its caution"):

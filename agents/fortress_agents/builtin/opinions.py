@@ -16,7 +16,7 @@ from fortress_env.cancellation import raise_if_cancelled
 from fortress_env.errors import FortressError
 from fortress_env.states import States
 
-ERROR = 2e-4  # the shipped networks differ from float64 by less than half of this
+ERROR = 2e-4  # the shipped networks differ from float64 by about half of this at most
 
 
 class Opinion(NamedTuple):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-MOST_CAUTION = 8  # it magnifies rounding errors, and agents allow for only so much
+MOST_CAUTION = 4  # it magnifies rounding errors, and agents allow for only so much
 
 
 @dataclass(frozen=True)
