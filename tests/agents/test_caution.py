@@ -46,6 +46,15 @@ def test_a_run_stores_its_caution_and_the_next_keeps_it(trainer, settings, cauti
     assert load_network(first).caution == load_network(second).caution == caution
 
 
+def test_a_subclass_loads_with_the_caution_that_it_was_trained_with(tmp_path):
+    class Own(Network):
+        pass
+
+    trained, fresh = (Own(GAMES["fortress"], Shape(8, 8, 1)) for _ in range(2))
+    train_briefly("imitation", tmp_path, network=trained)
+    assert load_network(tmp_path, network=fresh).caution == trained.caution == 4
+
+
 def test_the_first_design_keeps_its_own_way_of_choosing(tmp_path):
     released = ROOT / "tests" / "released" / "runs" / "imitation"
     assert load_network(train_briefly("imitation", tmp_path, init=released).folder).caution == 1

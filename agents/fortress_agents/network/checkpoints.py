@@ -67,6 +67,7 @@ def _describe(network: nn.Module) -> dict[str, Any]:
     if isinstance(network, Network) and is_ours(network):
         described = {"game": network.game.name, "general": network.general}
         described |= {"design": network.design.number, "shape": asdict(network.shape)}
+    if isinstance(network, Network):
         described["caution"] = network.caution
     return described | {"values_are_chances": values_are_chances(network)}
 
