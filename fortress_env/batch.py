@@ -10,7 +10,7 @@ import numpy as np
 from fortress_env.checks import check_count
 from fortress_env.chosen_deals import ChosenDeals
 from fortress_env.deals import deal_compacts, next_deals, seed_streams
-from fortress_env.engine import step as engine
+from fortress_env.engine import loops as engine
 from fortress_env.engine.dealing import STREAM_STRIDE
 from fortress_env.engine.jit import fixed_types
 from fortress_env.engine.records import HISTORY, SLOT
@@ -127,7 +127,8 @@ class Batch(Slots):
 
     def step(self, actions: Any, autoreset: bool = False) -> Report:
         """Step every slot, or raise and step none. With `autoreset`, finished slots get a new deal."""
-        return self._run(self._accept(actions, autoreset))
+        prepares = self.chosen is not None or self.options.winnable_only
+        return self._run(self._accept(actions, autoreset, marks=prepares))
 
     def save(self) -> States:
         slots = self.slots.view(SLOT_BYTES).copy().view(SLOT)

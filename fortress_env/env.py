@@ -11,7 +11,7 @@ from fortress_env.batch import Batch
 from fortress_env.cards import CARD_COUNT
 from fortress_env.checks import check_seed, whole_number
 from fortress_env.engine.jit import fixed_types
-from fortress_env.engine.step import DEAL_NEXT, KEEP, step_one
+from fortress_env.engine.loops import DEAL_NEXT, KEEP, step_one
 from fortress_env.errors import FortressError
 from fortress_env.games import Game, get_game
 from fortress_env.locking import Locked

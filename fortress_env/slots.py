@@ -6,9 +6,10 @@ from typing import Any, NoReturn
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from fortress_env.engine import step as engine
 from fortress_env.engine.jit import fixed_types
+from fortress_env.engine.loops import accept_actions
 from fortress_env.engine.records import COMPACT_SIZE, SLOT
+from fortress_env.engine.step import EPISODE_OVER
 from fortress_env.errors import FortressError, IllegalActionError
 from fortress_env.games import Game
 from fortress_env.notation import why_illegal
@@ -16,7 +17,7 @@ from fortress_env.options import Options
 from fortress_env.position import Position
 
 SLOT_BYTES = np.dtype(f"V{SLOT.itemsize}")  # to copy by: NumPy copies structured arrays field by field
-_accept_actions = fixed_types(engine.accept_actions)
+_accept_actions = fixed_types(accept_actions)
 
 
 class Slots:
@@ -42,8 +43,8 @@ class Slots:
         """The compact observations, whichever kind the options name."""
         return self.slots["place"].astype(np.int8, order="C").reshape(len(self.slots), COMPACT_SIZE)
 
-    def _accept(self, actions: Any, skip_ended: bool) -> np.ndarray:
-        """Check an action for each slot. With `skip_ended`, those of ended episodes become `DEAL_NEXT`."""
+    def _accept(self, actions: Any, skip_ended: bool, marks: bool = True) -> np.ndarray:
+        """Check an action for each slot. `accept_actions` says what becomes of those of ended episodes."""
         size = len(self.slots)
         try:
             given = np.asarray(actions)
@@ -54,14 +55,14 @@ class Slots:
                 f"actions are {size} whole numbers, not an array of {given.dtype} of shape {given.shape}"
             )
         accepted = given.astype(np.int64)
-        row, refusal = _accept_actions(self.config, self.slots, accepted, skip_ended)
+        row, refusal = _accept_actions(self.config, self.slots, accepted, skip_ended, marks)
         if refusal:
             self.refuse(row, int(given[row]), refusal)
         return accepted
 
     def refuse(self, row: int, action: int, refusal: int) -> NoReturn:
         where = f"env {row}: " if len(self.slots) > 1 else ""
-        if refusal == engine.EPISODE_OVER:
+        if refusal == EPISODE_OVER:
             raise ResetNeeded(f"{where}no episode is in play: call reset()")
         try:
             reason = why_illegal(self.position(row), self.game.check_action(action)) or "the assists mask it"

@@ -10,8 +10,8 @@ from fortress_env.checks import check_step_limit, whole_number
 from fortress_env.deals import NO_NUMBER
 from fortress_env.engine import branching, observe
 from fortress_env.engine.jit import fixed_types
+from fortress_env.engine.loops import start_slots
 from fortress_env.engine.records import ALL_CARDS, FOUNDATION, HISTORY, MOVE_LIST, SLOT
-from fortress_env.engine.step import start_slots
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game
 from fortress_env.inputs import Inputs, read_positions

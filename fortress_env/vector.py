@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from fortress_env.batch import Batch, Report
 from fortress_env.checks import check_step_limit, whole_number
-from fortress_env.engine.step import CARDS, DEAL, SUCCESS, TERMINATED, TRUNCATED, WAS_ILLEGAL
+from fortress_env.engine.loops import CARDS, DEAL, SUCCESS, TERMINATED, TRUNCATED, WAS_ILLEGAL
 from fortress_env.errors import FortressError
 from fortress_env.games import STEP_LIMIT, Game, get_game
 from fortress_env.locking import Locked

@@ -4,18 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT
+from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import (
     LANES,
+    TRACED_ROWS,
     WIDE_LANES,
+    bit_count,
     byte,
     copy_bytes,
     lowest_bit,
-    replace_matches,
     signed,
     split_words,
     stack_record,
+    trace_back,
 )
 from fortress_env.engine.records import COMPACT_SIZE, FLOOR, MAX_PILES, Rules, Tableau, new_tableau, record
 from fortress_env.engine.rules import holds, next_up
@@ -34,10 +36,11 @@ new_decks = stack_record(
             *((name, np.int32, (DECKS_AT_ONCE,)) for name in ("state", "kept_bits", "added")),
             # The cards of each turn, after enough floors for the first row to lie on.
             ("dealt", np.uint8, (MAX_PILES + CARD_COUNT, DECKS_AT_ONCE)),
+            # Deck, card -> the bytes: what it lies on, 0, its pile and its depth. Only for dealing in rows.
+            ("spots", np.uint32, (DECKS_AT_ONCE, CARD_COUNT)),
         ]
     )
 )
-_new_spots = stack_record(record([("of", np.uint32, (CARD_COUNT,))]))
 # Numba widens each result to 64 bits, which halves the lanes of a vector, and checks a signed index's sign.
 _int32: Any = np.int32
 _index: Any = np.uint64
@@ -51,8 +54,8 @@ def _lay_floors(decks: Decks) -> None:
 
 
 @subroutine
-def shuffle(decks: Decks, count: int) -> None:
-    """From the first `count` of `decks.numbers` to `decks.dealt`."""
+def shuffle(rules: Rules, decks: Decks, count: int) -> None:
+    """Make the first `count` of `decks.numbers` ready for `lay_out`."""
     _lay_floors(decks)
     order = decks.dealt[MAX_PILES:]
     for deck in range(DECKS_AT_ONCE):
@@ -71,20 +74,21 @@ def shuffle(decks: Decks, count: int) -> None:
             order[turn, deck] = _int32(draw - _int32(_int32(np.float32(draw) * share) * left))
     # Each turn picks a place and moves the last card into it. So, going back, a later turn's card that lay
     # in that place came from the last one, and in the end each is traced to its place in the fresh deck.
-    for turn in range(CARD_COUNT - 2, -1, -1):
-        replace_matches(order[turn + 1 :], order[turn], byte(CARD_COUNT - 1 - turn))
+    for turn in range(CARD_COUNT - TRACED_ROWS, -1, -TRACED_ROWS):
+        trace_back(order, turn, CARD_COUNT - 1)
     cards = order.flat
     for index in range(CARD_COUNT * DECKS_AT_ONCE):
         cards[index] = (cards[index] & 3) * RANK_COUNT + (cards[index] >> 2)  # which has the ranks in order
+    _find_spots(rules, decks, count)
 
 
 @inline
 def lay_out(rules: Rules, tableau: Tableau, decks: Decks, deck: int) -> None:
     clear(rules, tableau)
     order, up = decks.dealt[MAX_PILES:, deck], rules.up_before_dealing
-    count = _take_out(order, up) if up else CARD_COUNT
+    count = CARD_COUNT - bit_count(up)
     if rules.dealt_in_rows:
-        _lay_in_rows(rules, tableau, order, decks.dealt[MAX_PILES - rules.columns :, deck], count)
+        _lay_in_rows(rules, tableau, decks, deck)
     while up:
         lay_on_foundation(tableau, lowest_bit(up))
         up &= up - 1
@@ -96,33 +100,37 @@ def lay_out(rules: Rules, tableau: Tableau, decks: Decks, deck: int) -> None:
 
 
 @inline
-def _take_out(order: np.ndarray, cards: int) -> int:
-    """Close the gaps that `cards` leave. Returns how many cards are left."""
+def _take_out(order: np.ndarray, cards: int) -> None:
+    """Close the gaps that `cards` leave."""
     left = 0
     for turn in range(CARD_COUNT):
         card = order[turn]
         order[byte(left)] = card
         left += 1 - ((cards >> card) & 1)
-    return left
 
 
 @inline
-def _lay_in_rows(rules: Rules, tableau: Tableau, order: np.ndarray, earlier: np.ndarray, count: int) -> None:
-    """Every place is known beforehand, and each card lies on the one dealt a row `earlier`.
+def _find_spots(rules: Rules, decks: Decks, count: int) -> None:
+    """In rows, every place is known beforehand, and each card lies on the one dealt a row `earlier`.
 
-    Scattered writes are what takes the time, so each card gets one, which holds both.
+    Scattered writes are what takes the time, so each card gets one, which holds both. All decks come before
+    any is laid out, since reading such writes back as a vector stalls while they are fresh.
     """
-    spots = _new_spots()
-    for first in range(0, count, SUIT_COUNT):
-        # All are read ahead of the writes, since a read may have to wait until their addresses are known.
-        a, b, c, d = _index(first), _index(first + 1), _index(first + 2), _index(first + 3)
-        cards = order[a], order[b], order[c], order[d]
-        spots.of[cards[0]] = rules.dealt_spot[a] | earlier[a]
-        spots.of[cards[1]] = rules.dealt_spot[b] | earlier[b]
-        spots.of[cards[2]] = rules.dealt_spot[c] | earlier[c]
-        spots.of[cards[3]] = rules.dealt_spot[d] | earlier[d]
+    order, earlier = decks.dealt[MAX_PILES:], decks.dealt[MAX_PILES - rules.columns :]
+    up = rules.up_before_dealing
+    for deck in range(byte(count if up else 0)):
+        _take_out(order[:, deck], up)
+    for turn in range(byte(CARD_COUNT - bit_count(up) if rules.dealt_in_rows else 0)):
+        spot = rules.dealt_spot[turn]
+        for deck in range(byte(count)):
+            decks.spots[deck, order[turn, deck]] = spot | earlier[turn, deck]
+
+
+@inline
+def _lay_in_rows(rules: Rules, tableau: Tableau, decks: Decks, deck: int) -> None:
+    earlier = decks.dealt[MAX_PILES - rules.columns :, deck]
     for first in (0, LANES, 2 * LANES, CARD_COUNT - LANES):
-        split_words(spots.of, first, tableau.under, tableau.place)
+        split_words(decks.spots[deck], first, tableau.under, tableau.place)
     for column in range(byte(rules.columns)):
         tableau.top[column] = earlier[rules.next_dealt[column]]
     copy_bytes(tableau.size, 0, rules.dealt_size, 0, LANES)
@@ -159,7 +167,7 @@ def deal_numbers(book: np.ndarray, numbers: np.ndarray, compacts: np.ndarray) ->
         count = min(DECKS_AT_ONCE, len(numbers) - first)
         for deck in range(count):
             decks.numbers[deck] = numbers[first + deck]
-        shuffle(decks, count)
+        shuffle(book[0], decks, count)
         for deck in range(count):
             lay_out(book[0], tableau, decks, deck)
             copy_bytes(compacts, (first + deck) * COMPACT_SIZE, tableau.place, 0, COMPACT_SIZE)
@@ -171,5 +179,6 @@ def deal_deck(book: np.ndarray, order: np.ndarray, compact: np.ndarray) -> None:
     _lay_floors(decks)
     for turn in range(CARD_COUNT):
         decks.dealt[MAX_PILES + turn, 0] = order[turn]
+    _find_spots(book[0], decks, 1)
     lay_out(book[0], tableau, decks, 0)
     copy_bytes(compact, 0, tableau.place, 0, COMPACT_SIZE)

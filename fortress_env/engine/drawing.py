@@ -4,9 +4,10 @@ import numpy as np
 
 from fortress_env.engine.dealing import DECKS_AT_ONCE, STREAM_STRIDE, lay_out, new_decks, shuffle, stream_bits
 from fortress_env.engine.jit import inline, kernel
+from fortress_env.engine.loops import DEAL_NEXT, KEEP
 from fortress_env.engine.primitives import signed, stack_record
 from fortress_env.engine.records import new_move_list, record
-from fortress_env.engine.step import DEAL_NEXT, KEEP, begin
+from fortress_env.engine.step import begin
 from fortress_env.engine.tableau import load
 
 _TILE = 1024
@@ -66,7 +67,7 @@ def start_drawn(
                 if len(compacts):
                     load(settings.rules, slot, compacts[index])
             if not len(compacts):
-                shuffle(decks, size)
+                shuffle(settings.rules, decks, size)
             for deck in range(size):
                 row = queue.rows[first + deck]
                 if not len(compacts):

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 LANES = 16
 WIDE_LANES = 32
 PAIRED_LANES = 12
+TRACED_ROWS = 4  # they stay in registers
 
 # Casts for compiled code. Numba would add two bytes as unsigned, and mix that with a signed number as a
 # float, so bytes are made `signed` before arithmetic. An index made a `byte` needs no check for its sign.
@@ -130,7 +131,9 @@ def pair_lanes(typing: Any, codes: Any, sets: Any, keep: Any, own: Any, out: Any
         lanes, marks = _lanes(context, builder, codes, args[0]), ir.VectorType(_BYTE, LANES)
         halves = [marks(None), marks(None)]  # the low and the high byte of each word
         for lane in range(PAIRED_LANES):
-            code = builder.load(_address(context, builder, codes, args[0], _WORD(lane), _BYTE))
+            # Atomic, so that it stays a read: LLVM would pick a plain one out of `lanes`, which is slower.
+            own = _address(context, builder, codes, args[0], _WORD(lane), _BYTE)
+            code = builder.load_atomic(own, "monotonic", 1)
             address = _address(context, builder, sets, args[1], builder.zext(code, _WORD), _WORD)
             fits = builder.sext(_among(context, builder, lanes, builder.load(address)), marks)
             mark = builder.and_(fits, marks([1 << lane % 8] * LANES))
@@ -183,21 +186,35 @@ def _picked_bits(builder: Any, held: Any, bits: list[int]) -> Any:
 
 
 @intrinsic
-def replace_matches(typing: Any, rows: Any, model: Any, value: Any) -> Any:
-    """In a table of rows of `WIDE_LANES` bytes, put `value` wherever a row equals the row `model`."""
+def trace_back(typing: Any, rows: Any, first: Any, last: Any) -> Any:
+    """In a table with `WIDE_LANES` bytes to a row, change the `TRACED_ROWS` rows from `first`.
+
+    Each meets the rows before it as they were, nearest first. Where it equals row `r`, it becomes `last - r`.
+    """
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes, values = ir.VectorType(_BYTE, WIDE_LANES), _repeated(builder, args[2], WIDE_LANES)
-        wanted = builder.load(_address(context, builder, model, args[1], _WORD(0), lanes), align=1)
-        count = builder.extract_value(context.make_array(rows)(context, builder, args[0]).shape, 0)
-        with cgutils.for_range(builder, count) as loop:
-            own = _address(context, builder, rows, args[0], builder.mul(loop.index, _WORD(WIDE_LANES)), lanes)
-            held = builder.load(own, align=1)
-            builder.store(
-                builder.select(builder.icmp_unsigned("==", held, wanted), values, held), own, align=1
-            )
+        lanes = ir.VectorType(_BYTE, WIDE_LANES)
 
-    return types.void(rows, model, types.uint8), build
+        def address(row: Any) -> Any:
+            return _address(context, builder, rows, args[0], builder.mul(row, _WORD(WIDE_LANES)), lanes)
+
+        def meet(row: Any, later: list[Any]) -> None:
+            model = builder.load(address(row), align=1)
+            value = _repeated(builder, builder.trunc(builder.sub(args[2], row), _BYTE), WIDE_LANES)
+            for each in later:
+                own = builder.load(each)
+                builder.store(builder.select(builder.icmp_unsigned("==", own, model), value, own), each)
+
+        own_rows = [builder.add(args[1], _WORD(row)) for row in range(TRACED_ROWS)]
+        held = [cgutils.alloca_once_value(builder, builder.load(address(row), align=1)) for row in own_rows]
+        for index in reversed(range(TRACED_ROWS - 1)):
+            meet(own_rows[index], held[index + 1 :])
+        with cgutils.for_range(builder, args[1]) as loop:
+            meet(builder.sub(builder.sub(args[1], _WORD(1)), loop.index), held)
+        for row, each in zip(own_rows, held, strict=True):
+            builder.store(builder.load(each), address(row), align=1)
+
+    return types.void(rows, types.int64, types.int64), build
 
 
 @intrinsic
@@ -237,6 +254,21 @@ def copy_record(typing: Any, out: Any, source: Any) -> Any:
     return types.void(out, source), build
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line that lies `offset` bytes into an array. Past its end, this does no harm."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = _address(context, builder, array, args[0], _WORD(0), _BYTE)
+        number = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [start.type, number, number, number])
+        ask = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        reading, nearest_cache, data = number(0), number(3), number(1)
+        builder.call(ask, [builder.gep(start, [args[1]]), reading, nearest_cache, data])
+
+    return types.void(array, types.int64), build
+
+
 def stack_record(layout: np.dtype) -> Callable[[], Any]:
     """A compiled function that gives its caller an uninitialised record on the stack."""
     record = from_dtype(layout)
@@ -246,6 +278,7 @@ def stack_record(layout: np.dtype) -> Callable[[], Any]:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             with builder.goto_entry_block():
                 room = builder.alloca(_WORD, size=-(-layout.itemsize // 8))
+                room.align = WIDE_LANES  # so that no vector straddles two cache lines
             return builder.bitcast(room, context.get_value_type(record))
 
         return record(), build

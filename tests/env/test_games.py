@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import fortress_env
 from fortress_env import ALL_ASSISTS, GAMES, FortressError, States, get_game
-from fortress_env.engine import step
+from fortress_env.engine import loops
 from tests.helpers import boards, make, make_vec, random_legal, rule_sets
 from tests.reference import NAMED, Board
 
@@ -132,7 +132,7 @@ def test_a_new_rule_set_compiles_nothing():
     def play(game):
         envs = make_vec(game, **ALL_ASSISTS)
         envs.step(envs.reset(seed=0)[1]["action_mask"].argmax(axis=1))
-        return len(step.step_slots.signatures)
+        return len(loops.step_slots.signatures)
 
     assert play("fortress") == play("citadel:columns=3,cells=9,empty=kings,ranks=5")
 

@@ -60,11 +60,21 @@ def test_each_slot_can_be_given_its_deal_or_board():
     assert envs.positions == boards
 
 
-def test_the_action_after_an_ending_is_not_looked_at():
-    envs = make_vec(num_envs=2, concede="always", on_illegal="raise")
+@pytest.mark.parametrize("options", [{}, {"on_illegal": "raise"}])
+def test_the_action_after_an_ending_is_not_looked_at(options):
+    envs = make_vec(num_envs=2, concede="always", **options)
     envs.reset(seed=0)
     envs.step([100, 100])
     assert not envs.step([-5, 10**9])[2].any()
+
+
+@pytest.mark.parametrize("action", [101, -1, -2, 256, 2**32, -(2**63)])
+def test_an_action_outside_the_space_is_refused_though_illegal_ones_are_not(action):
+    envs = make_vec(num_envs=40)
+    envs.reset(options={"deal": 1})
+    with pytest.raises(FortressError, match="env 33"):
+        envs.step([79] * 33 + [action] + [79] * 6)
+    assert envs.positions == [fortress_env.deal(1)] * 40
 
 
 def test_a_finished_slot_cannot_step_without_autoreset():
@@ -117,6 +127,22 @@ def test_a_partial_reset_keeps_the_other_slots_statistics():
     envs.step(np.array([1, 100]))
     envs.reset(options={"reset_mask": np.array([False, True]), "deal": 1})
     assert envs.step(np.array([100, 100]))[4]["episode"]["l"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize("options", [{}, {"observation": "compact", **fortress_env.ALL_ASSISTS}])
+def test_a_batch_too_large_for_the_cache_equals_its_halves(options):
+    whole, *halves = (make_vec(num_envs=size, max_episode_steps=4, **options) for size in (8200, 4100, 4100))
+    random = np.random.default_rng(0)
+    for envs, first in zip((whole, *halves), (0, 0, 4100), strict=True):
+        envs.reset(seed=range(first, first + envs.num_envs))
+    for _ in range(7):
+        actions = random_legal(whole.action_masks(), random)
+        results = [
+            envs.step(each)
+            for envs, each in zip((whole, *halves), (actions, *np.split(actions, 2)), strict=True)
+        ]
+        for ours, *parts in zip(*([*result[:4], *result[4].values()] for result in results), strict=True):
+            assert np.array_equal(ours, np.concatenate(parts))
 
 
 def test_threads_change_nothing():
