@@ -8,20 +8,18 @@ from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import inline, kernel, subroutine
 from fortress_env.engine.primitives import (
     LANES,
-    TRACED_ROWS,
     WIDE_LANES,
     bit_count,
     byte,
     copy_bytes,
     lowest_bit,
     signed,
-    split_words,
     stack_record,
-    trace_back,
 )
 from fortress_env.engine.records import COMPACT_SIZE, FLOOR, MAX_PILES, Rules, Tableau, new_tableau, record
 from fortress_env.engine.rules import holds, next_up
 from fortress_env.engine.tableau import clear, lay_on_foundation, lay_on_pile
+from fortress_env.engine.vectors import TRACED_ROWS, split_words, trace_back
 
 DEAL_COUNT = 2**33
 LAST_EVALUATION_DEAL = 1_000_000

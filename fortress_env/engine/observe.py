@@ -4,8 +4,9 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import inline, kernel
-from fortress_env.engine.primitives import LANES, copy_bytes, signed, spread_square, stack_record
+from fortress_env.engine.primitives import LANES, copy_bytes, signed, stack_record
 from fortress_env.engine.records import CODES, COMPACT_SIZE, FOUNDATION, Slot, Tableau, record
+from fortress_env.engine.vectors import spread_square
 
 # A card's row of the planes: its pile one-hot, then the number of cards on it, as a one-hot remainder
 # by 16 and a tally of the full sixteens (which only the longest columns reach).

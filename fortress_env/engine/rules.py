@@ -3,8 +3,9 @@
 import numpy as np
 
 from fortress_env.engine.jit import inline
-from fortress_env.engine.primitives import lanes_in, lowest_bit, pair_lanes, signed
+from fortress_env.engine.primitives import lowest_bit, signed
 from fortress_env.engine.records import ACES, ALL_CARDS, CELL, FLOOR, NOWHERE, Position, Rules, new_rows
+from fortress_env.engine.vectors import lanes_in, pair_lanes
 
 
 @inline

@@ -10,9 +10,10 @@ import numpy as np
 
 from fortress_env.engine.jit import inline, subroutine
 from fortress_env.engine.keys import key_change
-from fortress_env.engine.primitives import bit_count, lanes_in, lowest_bit, signed, stack_record
+from fortress_env.engine.primitives import bit_count, lowest_bit, signed, stack_record
 from fortress_env.engine.records import ALL_CARDS, CELL, FLOOR, MoveList, Position, Rules, record
 from fortress_env.engine.rules import empty_cells, empty_columns, holds, is_built, move, shift
+from fortress_env.engine.vectors import lanes_in
 
 type _Carries = Any
 # Each split leaves two carries waiting and uses up a spare column.

@@ -12,9 +12,10 @@ match from the position kept, so if a relaxed search finds no win, there is none
 from fortress_env.cards import CARD_COUNT, RANK_COUNT, SUIT_COUNT
 from fortress_env.engine.jit import inline, subroutine
 from fortress_env.engine.keys import random_words
-from fortress_env.engine.primitives import LANES, bit_count, byte, lanes_in, lowest_bit, signed
+from fortress_env.engine.primitives import LANES, bit_count, byte, lowest_bit, signed
 from fortress_env.engine.records import ALL_CARDS, CODES, FLOOR, MAX_PILES, Rules
 from fortress_env.engine.rules import holds, is_safe_up, next_up
+from fortress_env.engine.vectors import lanes_in
 from fortress_env.solver.structures import Node, Search
 
 _ONE_SUIT = (1 << RANK_COUNT) - 1

@@ -4,7 +4,7 @@ import numpy as np
 
 from fortress_env.engine.jit import inline
 from fortress_env.engine.keys import key_change
-from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, rows_in_use, signed
+from fortress_env.engine.primitives import bit_count, byte, lowest_bit, signed
 from fortress_env.engine.records import ALL_CARDS, FLOOR, MAX_PILES, Rules, new_rows
 from fortress_env.engine.rules import (
     distinct_targets,
@@ -15,6 +15,7 @@ from fortress_env.engine.rules import (
     next_up,
 )
 from fortress_env.engine.runs import carry_limit, fewest_moves, landings, leader, spare_columns
+from fortress_env.engine.vectors import lanes_in, rows_in_use
 from fortress_env.solver.abstraction import loose_cards, stand_ins
 from fortress_env.solver.frontier import push
 from fortress_env.solver.ordering import node_cost, pile_cost, run_length, space_cost

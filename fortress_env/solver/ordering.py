@@ -4,9 +4,10 @@ import numpy as np
 
 from fortress_env.cards import CARD_COUNT, RANK_COUNT
 from fortress_env.engine.jit import inline, subroutine
-from fortress_env.engine.primitives import byte, copy_record, lanes_differ, lowest_bit, signed, stack_record
+from fortress_env.engine.primitives import byte, copy_record, lowest_bit, signed, stack_record
 from fortress_env.engine.records import CELL, CODES, FLOOR, MAX_PILES, NOWHERE, record
 from fortress_env.engine.rules import is_built
+from fortress_env.engine.vectors import lanes_differ
 from fortress_env.solver.structures import Node, Search, Supports, Weights
 
 _RANK = np.array([code % RANK_COUNT if code < CARD_COUNT else 0 for code in range(CODES)], np.uint8)

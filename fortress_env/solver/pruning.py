@@ -6,10 +6,11 @@ The tests compare each, alone and with the others, against the search that has n
 """
 
 from fortress_env.engine.jit import inline
-from fortress_env.engine.primitives import bit_count, byte, lanes_in, lowest_bit, signed
+from fortress_env.engine.primitives import bit_count, byte, lowest_bit, signed
 from fortress_env.engine.records import ALL_CARDS, CELL, FLOOR, Rules
 from fortress_env.engine.rules import distinct_targets, empty_cells, safe_source, wanted_after
 from fortress_env.engine.runs import spare_columns
+from fortress_env.engine.vectors import lanes_in
 from fortress_env.games import Game
 from fortress_env.solver.abstraction import surely_safe_source
 from fortress_env.solver.structures import Node, Search, Stage

@@ -13,10 +13,11 @@ from fortress_agents.network.encoding.survey import (
 )
 from fortress_env.cards import RANK_COUNT, SUIT_COUNT
 from fortress_env.engine.jit import inline, subroutine
-from fortress_env.engine.primitives import bit_count, lanes_in, lowest_bit
+from fortress_env.engine.primitives import bit_count, lowest_bit
 from fortress_env.engine.records import ACES, ALL_CARDS, FLOOR, Rules, Tableau
 from fortress_env.engine.rules import empty_cells, holds
 from fortress_env.engine.runs import carry_limit, leader, spare_columns
+from fortress_env.engine.vectors import lanes_in
 
 _A_SEVEN = 6
 _SUIT = (1 << RANK_COUNT) - 1

@@ -2,14 +2,14 @@ import numba
 import numpy as np
 import pytest
 
-from fortress_env.engine import primitives
-from fortress_env.engine.primitives import lanes_in, pair_lanes, spread_square
+from fortress_env.engine import vectors
+from fortress_env.engine.vectors import lanes_in, pair_lanes, spread_square
 
 
-@pytest.mark.parametrize("shuffles", [False, True], ids=["any processor", "this one"])
-def test_sets_of_lanes_are_the_same_on_every_processor(shuffles, monkeypatch):
-    if not shuffles:
-        monkeypatch.setattr(primitives, "_has_byte_shuffle", lambda context: False)
+@pytest.mark.parametrize("most", [0, 16, 32], ids=["any processor", "up to SSSE3", "up to AVX2"])
+def test_sets_of_lanes_are_the_same_on_every_processor(most, monkeypatch):
+    shuffled_bytes = vectors._shuffled_bytes
+    monkeypatch.setattr(vectors, "_shuffled_bytes", lambda context: min(shuffled_bytes(context), most))
 
     @numba.njit
     def both(codes, sets, keep, own, rows):
@@ -18,7 +18,7 @@ def test_sets_of_lanes_are_the_same_on_every_processor(shuffles, monkeypatch):
     random = np.random.default_rng(0)
     for _ in range(50):
         codes, rows = random.integers(64, size=16, dtype=np.uint8), np.empty(16, np.uint16)
-        sets = random.integers(-(2**63), 2**63, size=64)
+        sets = random.integers(-(2**63), 2**63, size=65)
         keep, own = int(random.integers(2**12)), int(sets[0])
         fits = (sets[codes[:12]] >> codes[:, None]) & 1
         owned = ((own >> codes.astype(np.int64)) & 1) << np.arange(16)
