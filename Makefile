@@ -47,7 +47,9 @@ $(OLDEST)/installed: Makefile | .venv/installed-dev
 		gymnasium==$(OLDEST_GYMNASIUM) typer==$(OLDEST_TYPER) $(TIANSHOU) $(MOVIEPY)
 	touch $@
 
-# Compiling every module of every library would take longer than the rest of the install.
+# Compiling every module of every library would take longer than the rest of the install. So Python must keep
+# those that it compiles later, even where a container's settings tell it not to.
+unexport PYTHONDONTWRITEBYTECODE
 .venv/installed-%: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[$*]"

@@ -29,8 +29,8 @@ def make_vec(game="fortress", num_envs=4, **options):
 
 
 def fortress(*arguments, **options):
-    if options.keys() <= {"cwd"}:
-        return run_forked(list(map(str, arguments)), **options)
+    if options.keys() <= {"cwd", "input"}:
+        return run_forked("fortress", *arguments, **options)
     return subprocess.run(
         [*FORTRESS, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
     )

@@ -1,17 +1,17 @@
 import json
 import runpy
-import subprocess
-import sys
 
 import fortress_env
+from tests.commands import run_forked
 from tests.helpers import ROOT, fortress, make
 
 EXAMPLES = ROOT / "examples"
 
 
 def run(name, *arguments, cwd=None):
-    command = [sys.executable, EXAMPLES / name, *arguments]
-    return subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, text=True, check=True).stdout
+    done = run_forked(EXAMPLES / name, *arguments, cwd=cwd)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def mean_cards(table, agent):

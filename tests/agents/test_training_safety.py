@@ -2,7 +2,6 @@
 
 import contextlib
 import signal
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -25,7 +24,8 @@ from tests.agents.runs import (
     train_briefly,
     weights_of,
 )
-from tests.helpers import FORTRESS, allow_ctrl_c, files_under
+from tests.commands import Forked
+from tests.helpers import files_under
 
 STOPS = {signal.SIGINT: KeyboardInterrupt, signal.SIGTERM: SystemExit}
 
@@ -207,20 +207,17 @@ def test_a_second_writer_is_refused(second, tmp_path, monkeypatch):
 )
 def test_a_live_run_loads_and_once_stopped_resumes(trainer, stop, status, tmp_path):
     settings = [f"--set={name}={value}" for name, value in (SMALL | SIZES[trainer]).items()]
-    command = [*FORTRESS, "train", trainer, "--out", tmp_path, "--set=checkpoint_seconds=0.001", *settings]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=allow_ctrl_c) as process:
-        try:
-            while process.poll() is None and not (tmp_path / "run.json").exists():
-                time.sleep(0.05)
-            while process.poll() is None and checkpoints.read_record(tmp_path)["steps"] < 256:
-                load_network(tmp_path)
-                time.sleep(0.01)
-            with pytest.raises(FortressError, match="another run is training"):
-                train(trainer, tmp_path, resume=True, steps=1)
-            process.send_signal(stop)
-            assert process.wait(120) == status
-        finally:
-            process.kill()
+    command = ["fortress", "train", trainer, "--out", tmp_path, "--set=checkpoint_seconds=0.001", *settings]
+    with Forked(*command) as process:
+        while process.poll() is None and not (tmp_path / "run.json").exists():
+            time.sleep(0.05)
+        while process.poll() is None and checkpoints.read_record(tmp_path)["steps"] < 256:
+            load_network(tmp_path)
+            time.sleep(0.01)
+        with pytest.raises(FortressError, match="another run is training"):
+            train(trainer, tmp_path, resume=True, steps=1)
+        process.send_signal(stop)
+        assert process.finish().returncode == status
     stopped = checkpoints.read_record(tmp_path)
     with pytest.raises(FortressError, match="started with seed=0"):
         train(trainer, tmp_path, resume=True, seed=5)

@@ -9,6 +9,8 @@ from contextlib import ExitStack
 
 from distributed import Client
 
+from tests.commands import Forked
+
 LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
@@ -40,12 +42,16 @@ class DaskCluster(ExitStack):
         )
 
     def _dask(self, *arguments, first_on_path=None):
+        settings = {"DASK_TEMPORARY_DIRECTORY": str(self.folder)}
+        if first_on_path is None:
+            forked = Forked("dask", *arguments, *LOCAL_ONLY, cwd=self.folder, more_environment=settings)
+            return self.enter_context(forked)
         path = os.pathsep.join(map(str, filter(None, [first_on_path, os.environ.get("PYTHONPATH")])))
         process = subprocess.Popen(
             [sys.executable, "-m", "dask", *arguments, *LOCAL_ONLY],
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": path, "DASK_TEMPORARY_DIRECTORY": str(self.folder)},
-            stderr=self.enter_context((self.folder / "log").open("a")),
+            env=os.environ | settings | {"PYTHONPATH": path},
+            stderr=subprocess.DEVNULL,
         )
         self.callback(process.wait)
         self.callback(process.kill)

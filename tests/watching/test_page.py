@@ -1,5 +1,7 @@
 import io
+import itertools
 import shutil
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from fortress_env.render import layout
 from fortress_experiments.watching import replay_actions, watch
 from tests.watching.episodes import LOSING_MOVE, LOSS, WIN, Choosing, Scripted
 
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the quickest first
 MARKUP = "</script></title><img src=x onerror=\"document.title='ran'\"><!--$style &amp;"
 DESKTOP, PHONE, SIDEWAYS = (1280, 800), (360, 740), (740, 360)
 both_widths = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
@@ -19,30 +22,46 @@ every_size = pytest.mark.parametrize("size", [DESKTOP, PHONE, SIDEWAYS, (568, 32
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         pytest.skip("there is no chromium on the PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page, which must then make no request and log no error."""
-    context, trouble = browser.new_context(reduced_motion="reduce", offline=True), []
+def new_tab(browser):
+    return browser.new_page(reduced_motion="reduce", offline=True)
 
-    def visit(text, size=DESKTOP):
-        path, page = tmp_path / "page.html", context.new_page()
+
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """Opening a tab takes longer than most tests."""
+    return new_tab(browser)
+
+
+@pytest.fixture
+def visit(shared_tab, tmp_path):
+    """Opens a page, which must then make no request and log no error."""
+    trouble, numbers = [], itertools.count()
+
+    def visit(text, size=DESKTOP, page=shared_tab):
+        path = tmp_path / f"page-{next(numbers)}.html"
         path.write_text(text, "utf-8")
         page.set_viewport_size({"width": size[0], "height": size[1]})
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("request", lambda sent: sent.url.startswith((path.as_uri(), "data:")) or trouble.append(sent))
+        for event, listener in {
+            "pageerror": lambda error: trouble.append(error),
+            "console": lambda message: trouble.append(message.text),
+            "request": lambda sent: (
+                sent.url.startswith((f"{tmp_path.as_uri()}/page-", "data:")) or trouble.append(sent)
+            ),
+        }.items():
+            page.on(event, listener)
+            stack.callback(page.remove_listener, event, listener)
         page.goto(path.as_uri())
         return page
 
-    yield visit
-    context.close()
+    with ExitStack() as stack:
+        yield visit
     assert trouble == []
 
 
@@ -54,19 +73,25 @@ def settle(page):
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
+def boxes_of(page, selector):
+    return page.locator(selector).evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    )
+
+
 def assert_shows(page, position):
     """Each card lies where the drawn frame has it, and each top card is on top."""
-    boxes = page.evaluate(
-        "[...document.querySelectorAll('.card')].map(card => card.getBoundingClientRect().toJSON())"
-    )
+    boxes = boxes_of(page, ".card")
     spots = layout.card_spots(position)
     scale = boxes[0]["height"] / layout.CARD_HEIGHT
-    for card, spot in spots.items():
+    seen = page.evaluate(
+        "points => points.map(([x, y]) => document.elementFromPoint(x, y).closest('.card').title)",
+        [[boxes[card]["x"] + 15 * scale, boxes[card]["y"] + 7 * scale] for card in spots],
+    )
+    for (card, spot), title in zip(spots.items(), seen, strict=True):
         assert (boxes[card]["x"] - boxes[0]["x"]) / scale == pytest.approx(spot.x - spots[0].x, abs=1)
         assert (boxes[card]["y"] - boxes[0]["y"]) / scale == pytest.approx(spot.y - spots[0].y, abs=1)
-        point = [boxes[card]["x"] + 15 * scale, boxes[card]["y"] + 7 * scale]
-        seen = page.evaluate("([x, y]) => document.elementFromPoint(x, y).closest('.card').title", point)
-        assert seen == card_name(layout.card_at(position, spot.x + 15, spot.y + 7))
+        assert title == card_name(layout.card_at(position, spot.x + 15, spot.y + 7))
 
 
 @both_widths
@@ -89,8 +114,8 @@ def test_keys_scrubber_and_list_move_through_the_episode(visit, size):
     assert words(page, "#plaque") == "Won!"
 
 
-def test_it_plays_at_the_chosen_speed_and_pauses(visit):
-    page = visit(replay_actions(WIN, 2).html(speed=2))
+def test_it_plays_at_the_chosen_speed_and_pauses(visit, browser):
+    page = visit(replay_actions(WIN, 2).html(speed=2), page=new_tab(browser))  # since its clock is replaced
     page.clock.install(time=0)
     page.clock.pause_at(60_000)
     page.keyboard.press("Space")
@@ -171,11 +196,11 @@ def test_the_controls_hold_still_and_in_sight_and_no_choice_is_cut_off(visit, si
     places = []
     for key in ["ArrowRight"] * len(actions) + ["s", "End", "l"]:
         page.keyboard.press(key)
-        places.append(
-            [page.locator(each).bounding_box() for each in ("#table", "#scrubber", "#play", "#switch")]
-        )
+        places.append(boxes_of(page, "#table, #scrubber, #play, #switch"))
     assert all(each == places[0] for each in places)
-    for box in [*places[0][:3], page.locator("#speed").bounding_box()]:
+    assert len(places[0]) == 4
+    for box in boxes_of(page, "#table, #scrubber, #play, #speed"):
+        assert box["width"] > 0
         assert 0 <= box["y"] <= size[1] - box["height"]
         assert 0 <= box["x"] <= size[0] - box["width"]
     last = page.locator("#odds li").nth(5)
