@@ -37,9 +37,9 @@ class Race(NamedTuple):
 
 
 RACES = (
-    Race("beleaguered-castle", 2000, "-g beleaguered_castle", "as"),
-    Race("streets-and-alleys", 2000, "-g streets_and_alleys", "as"),
-    Race("citadel", 2000, "-g citadel", "as"),
+    Race("beleaguered-castle", 6000, "-g beleaguered_castle", "as"),
+    Race("streets-and-alleys", 4000, "-g streets_and_alleys", "as"),
+    Race("citadel", 15_000, "-g citadel", "as"),
     Race("freecell", 5000, "-g freecell", "lg", samples=5),
     Race("bakers-game", 2000, "-g bakers_game", "eo"),
     Race("forecell", 2000, "-g forecell", "eo"),

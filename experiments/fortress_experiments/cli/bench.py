@@ -24,7 +24,7 @@ def bench(
     ] = None,
     summary: flags.SummaryOption = None,
 ) -> None:
-    """Measure speed beside CartPole and, if it is installed, Freecell Solver. Takes a quarter of an hour."""
+    """Measure speed beside CartPole and, if it is installed, Freecell Solver. Takes half an hour with it."""
     from fortress_env.errors import FortressError
     from fortress_env.files import check_outputs
     from fortress_env.games import get_game
