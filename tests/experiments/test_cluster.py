@@ -5,9 +5,10 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
+from distributed.comm import CommClosedError
 
 import fortress_env
 from fortress_env import FortressError
@@ -170,6 +171,19 @@ def test_a_lost_scheduler_is_an_error_and_the_job_can_be_finished_locally(own_cl
     assert errors.splitlines()[-1] == f"fortress: lost the Dask scheduler at {own_cluster.address}"
     assert "Traceback" not in errors, errors
     assert_equals_a_local_run(fortress(*GATED_JOB, "out", "--resume", cwd=tmp_path).stdout, tmp_path)
+
+
+def test_a_failed_call_is_blamed_on_a_worker_only_if_the_scheduler_answers(cluster, monkeypatch):
+    def closed(*_, **__):
+        raise CommClosedError
+
+    with closing(cluster_module.Cluster(cluster.address)) as executor, monkeypatch.context() as patch:
+        first, second = (executor.submit(int, "many") for _ in range(2))
+        with pytest.raises(FortressError, match="a worker failed: ValueError"):
+            first()
+        patch.setattr(executor._client, "sync", closed)
+        with pytest.raises(FortressError, match="lost the Dask scheduler"):
+            second()
 
 
 def test_no_workers_then_a_late_worker_with_other_code(own_cluster, tmp_path, monkeypatch, capsys):

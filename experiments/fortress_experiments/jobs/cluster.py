@@ -103,8 +103,9 @@ class Cluster:
         except ImportError as error:
             raise FortressError(f"a worker lacks code that the job needs: {error}") from error
         except Exception as error:
-            if isinstance(error, futures.CancelledError) or self._client.status != "running":
+            if isinstance(error, futures.CancelledError):
                 raise self._lost() from error
+            self._running_threads()  # a fetch can fail before the client knows that its scheduler is gone
             raise FortressError(f"a worker failed: {type(error).__name__}: {error}") from error
 
     def _count_workers(self) -> None:
