@@ -25,6 +25,7 @@ from fortress_experiments.benchmarks.timing import Setup, Trial, rates
 _BATCH = 1024
 _CARTPOLE = None  # in place of a game
 _STEPS = "steps/s"
+_ROUNDS = 15  # each is brief, and so easily upset
 _WRAP = partial(mask_in_observation, library="rllib")
 _OPTIONS: list[dict[str, Any]] = [
     {"reward": "win"},
@@ -103,7 +104,7 @@ def _solver_games_trial(setup: Setup) -> Trial:
 
 
 def _beside_cartpole(trials: dict[str, Trial], cartpole: Trial) -> Iterator[Row]:
-    peer, *ours = rates(cartpole, *trials.values())
+    peer, *ours = rates(cartpole, *trials.values(), rounds=_ROUNDS)
     return (Row(name, rate, _STEPS, "CartPole", peer) for name, rate in zip(trials, ours, strict=True))
 
 

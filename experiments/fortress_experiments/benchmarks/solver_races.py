@@ -1,5 +1,6 @@
 """The solver's CPU time, start-up apart, on deals that it was not tuned on. Verdicts only."""
 
+import math
 import os
 import subprocess
 import time
@@ -26,6 +27,8 @@ from fortress_experiments.solving.verdicts import SolvingTask
 
 _RATE = "deals/s"
 _SECONDS_A_DEAL = 1.0
+# The sides take turns within a sample, so that a slow spell hits both alike.
+_TURNS, _FORTRESS_TURNS = 20, 5
 
 
 class Race(NamedTuple):
@@ -63,13 +66,22 @@ def _samples(size: int, count: int) -> list[range]:
     return [range(FIRST_DEAL + index * size, FIRST_DEAL + (index + 1) * size) for index in range(count)]
 
 
+def _turns(deals: range, count: int) -> list[range]:
+    size = math.ceil(len(deals) / count)
+    return [deals[first : first + size] for first in range(0, len(deals), size)]
+
+
 def _fortress_race(setup: Setup) -> Row:
     samples, peer = _samples(setup.scaled(50_000), 5), setup.fortress_peer
     _solve(samples[0][:2])
     ours, theirs = [], []
     for deals in samples:
-        ours.append(len(deals) / _cpu_timed(partial(_solve, deals))[1])
-        theirs += [_program_rate(peer, deals)] if peer else []
+        seconds = peer_seconds = 0.0
+        for turn in _turns(deals, _FORTRESS_TURNS):
+            seconds += _cpu_timed(partial(_solve, turn))[1]
+            peer_seconds += _program_seconds(peer, turn) if peer else 0
+        ours.append(len(deals) / seconds)
+        theirs += [len(deals) / max(peer_seconds, 0.01)] if peer else []
     if not peer:
         setup.missing.add("a Fortress solver (--fortress-peer)")
     name = f"Fortress, {len(samples)} x {len(samples[0]):,} deals"
@@ -83,12 +95,15 @@ def run_race(race: Race) -> tuple[Row, Row]:
     solve(samples[0][:2])
     ours, theirs = _Side(), _Side()
     for deals in samples:
-        solutions, seconds = _cpu_timed(partial(solve, deals))
-        verdicts = solutions.verdicts
-        ours.add(verdicts, seconds, [_cpu_timed(partial(solve, [number]))[1] for number in deals])
-        if freecell_solver.library():
-            answers, times = _ask_peer(race, deals, verdicts)
-            theirs.add(answers, sum(times), times)
+        for turn in _turns(deals, _TURNS):
+            solutions, seconds = _cpu_timed(partial(solve, turn))
+            verdicts = solutions.verdicts
+            ours.add(verdicts, seconds, [_cpu_timed(partial(solve, [number]))[1] for number in turn])
+            if freecell_solver.library():
+                answers, times = _ask_peer(race, turn, verdicts)
+                theirs.add(answers, sum(times), times)
+        ours.end_sample()
+        theirs.end_sample()
     # Presets built on compound moves can run dry on a deal that single moves win.
     missed = Counter(zip(ours.verdicts, theirs.verdicts, strict=False))[Verdict.WINNABLE, Verdict.UNWINNABLE]
     name = f"{game.title}, {race.samples} x {race.deals:,} deals ({ours.undecided} undecided)"
@@ -103,7 +118,8 @@ def run_race(race: Race) -> tuple[Row, Row]:
 def _ask_peer(race: Race, deals: range, ours: list[Verdict]) -> tuple[list[Verdict], list[float]]:
     """Its verdicts, which are checked against ours, and its seconds for each."""
     boards, options = [str(deal(number, race.game)) for number in deals], f"{race.rules} -l {race.preset}"
-    with closing(freecell_solver.decide(options, boards, _SECONDS_A_DEAL)) as answers:
+    with closing(freecell_solver.decide(options, [boards[0], *boards], _SECONDS_A_DEAL)) as answers:
+        next(answers)  # its start-up
         timed = [_cpu_timed(partial(next, answers)) for _ in deals]
     for number, own, (theirs, _) in zip(deals, ours, timed, strict=True):
         if (own, theirs) == (Verdict.UNWINNABLE, Verdict.WINNABLE):
@@ -116,11 +132,19 @@ class _Side:
     verdicts: list[Verdict] = field(default_factory=list)
     totals: list[float] = field(default_factory=list)  # deals a second, in each sample
     medians: list[float] = field(default_factory=list)  # the same, if each were like its median deal
+    seconds: float = 0.0  # of the sample in hand
+    seconds_of_each: list[float] = field(default_factory=list)
 
     def add(self, verdicts: list[Verdict], seconds: float, seconds_of_each: list[float]) -> None:
         self.verdicts += verdicts
-        self.totals.append(len(verdicts) / seconds)
-        self.medians.append(1 / median(seconds_of_each))
+        self.seconds += seconds
+        self.seconds_of_each += seconds_of_each
+
+    def end_sample(self) -> None:
+        if self.seconds_of_each:
+            self.totals.append(len(self.seconds_of_each) / self.seconds)
+            self.medians.append(1 / median(self.seconds_of_each))
+        self.seconds, self.seconds_of_each = 0.0, []
 
     @property
     def undecided(self) -> int:
@@ -138,11 +162,13 @@ def _cpu_timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     return result, max(time.process_time() - began, 1e-6)  # some systems' clocks tick slowly
 
 
-def _program_rate(program: Path, deals: range) -> float:
+def _program_seconds(program: Path, deals: range) -> float:
+    """Less its start-up, which is taken to be a run on one deal."""
+
     def seconds(last: int) -> float:
         before = os.times()
         subprocess.run([program.resolve(), str(deals[0]), str(last)], capture_output=True)
         after = os.times()
         return after.children_user + after.children_system - before.children_user - before.children_system
 
-    return (len(deals) - 1) / max(seconds(deals[-1]) - seconds(deals[0]), 0.01)
+    return seconds(deals[-1]) - seconds(deals[0])
