@@ -42,8 +42,8 @@ class Forked:
     def send_signal(self, number):
         os.kill(self.pid, number)
 
-    def finish(self):
-        self._process.join(600)
+    def finish(self, seconds=600):
+        self._process.join(seconds)
         printed = (path.read_text("utf-8") for path in self._streams[1:])
         return subprocess.CompletedProcess(self.args, self.poll(), *printed)
 

@@ -217,7 +217,7 @@ def test_a_live_run_loads_and_once_stopped_resumes(trainer, stop, status, tmp_pa
         with pytest.raises(FortressError, match="another run is training"):
             train(trainer, tmp_path, resume=True, steps=1)
         process.send_signal(stop)
-        assert process.finish().returncode == status
+        assert process.finish(120).returncode == status
     stopped = checkpoints.read_record(tmp_path)
     with pytest.raises(FortressError, match="started with seed=0"):
         train(trainer, tmp_path, resume=True, seed=5)

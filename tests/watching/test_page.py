@@ -1,7 +1,5 @@
 import io
-import itertools
 import shutil
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -42,26 +40,29 @@ def shared_tab(browser):
 @pytest.fixture
 def visit(shared_tab, tmp_path):
     """Opens a page, which must then make no request and log no error."""
-    trouble, numbers = [], itertools.count()
+    trouble, opened, watched = [], [], set()
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: trouble.append(message.text),
+        "request": lambda sent: sent.url.startswith((opened[-1], "data:")) or trouble.append(sent),
+    }
 
     def visit(text, size=DESKTOP, page=shared_tab):
-        path = tmp_path / f"page-{next(numbers)}.html"
+        path = tmp_path / f"page-{len(opened)}.html"
         path.write_text(text, "utf-8")
+        opened.append(path.as_uri())
         page.set_viewport_size({"width": size[0], "height": size[1]})
-        for event, listener in {
-            "pageerror": lambda error: trouble.append(error),
-            "console": lambda message: trouble.append(message.text),
-            "request": lambda sent: (
-                sent.url.startswith((f"{tmp_path.as_uri()}/page-", "data:")) or trouble.append(sent)
-            ),
-        }.items():
-            page.on(event, listener)
-            stack.callback(page.remove_listener, event, listener)
-        page.goto(path.as_uri())
+        if page not in watched:
+            watched.add(page)
+            for event, listener in listeners.items():
+                page.on(event, listener)
+        page.goto(opened[-1])
         return page
 
-    with ExitStack() as stack:
-        yield visit
+    yield visit
+    for page in watched:
+        for event, listener in listeners.items():
+            page.remove_listener(event, listener)
     assert trouble == []
 
 
