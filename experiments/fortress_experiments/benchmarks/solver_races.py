@@ -95,15 +95,17 @@ def run_race(race: Race) -> tuple[Row, Row]:
     solve(samples[0][:2])
     ours, theirs = _Side(), _Side()
     for deals in samples:
+        own, peers = _Sample(), _Sample()
         for turn in _turns(deals, _TURNS):
             solutions, seconds = _cpu_timed(partial(solve, turn))
             verdicts = solutions.verdicts
-            ours.add(verdicts, seconds, [_cpu_timed(partial(solve, [number]))[1] for number in turn])
+            own.add(verdicts, seconds, [_cpu_timed(partial(solve, [number]))[1] for number in turn])
             if freecell_solver.library():
                 answers, times = _ask_peer(race, turn, verdicts)
-                theirs.add(answers, sum(times), times)
-        ours.end_sample()
-        theirs.end_sample()
+                peers.add(answers, sum(times), times)
+        ours.add(own)
+        if peers.verdicts:
+            theirs.add(peers)
     # Presets built on compound moves can run dry on a deal that single moves win.
     missed = Counter(zip(ours.verdicts, theirs.verdicts, strict=False))[Verdict.WINNABLE, Verdict.UNWINNABLE]
     name = f"{game.title}, {race.samples} x {race.deals:,} deals ({ours.undecided} undecided)"
@@ -128,11 +130,9 @@ def _ask_peer(race: Race, deals: range, ours: list[Verdict]) -> tuple[list[Verdi
 
 
 @dataclass
-class _Side:
+class _Sample:
     verdicts: list[Verdict] = field(default_factory=list)
-    totals: list[float] = field(default_factory=list)  # deals a second, in each sample
-    medians: list[float] = field(default_factory=list)  # the same, if each were like its median deal
-    seconds: float = 0.0  # of the sample in hand
+    seconds: float = 0.0
     seconds_of_each: list[float] = field(default_factory=list)
 
     def add(self, verdicts: list[Verdict], seconds: float, seconds_of_each: list[float]) -> None:
@@ -140,11 +140,17 @@ class _Side:
         self.seconds += seconds
         self.seconds_of_each += seconds_of_each
 
-    def end_sample(self) -> None:
-        if self.seconds_of_each:
-            self.totals.append(len(self.seconds_of_each) / self.seconds)
-            self.medians.append(1 / median(self.seconds_of_each))
-        self.seconds, self.seconds_of_each = 0.0, []
+
+@dataclass
+class _Side:
+    verdicts: list[Verdict] = field(default_factory=list)
+    totals: list[float] = field(default_factory=list)  # deals a second, in each sample
+    medians: list[float] = field(default_factory=list)  # the same, if each were like its median deal
+
+    def add(self, sample: _Sample) -> None:
+        self.verdicts += sample.verdicts
+        self.totals.append(len(sample.verdicts) / sample.seconds)
+        self.medians.append(1 / median(sample.seconds_of_each))
 
     @property
     def undecided(self) -> int:
